@@ -1,0 +1,76 @@
+"""Array types, and the conversions that every public function applies at its boundary.
+
+Kernels see only C-contiguous, writable arrays of one dtype, so numba compiles each of them once.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from geneo.errors import InvalidRequest, Overflow
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Nodes = NDArray[np.uint32]  # Unsigned, so that kernels index with them without a test for negatives.
+Flags = NDArray[np.bool_]
+Interval = tuple[float, float]
+
+TOLERANCE = 1e-9
+"""The relative slack allowed in proofs, for weights that were rounded."""
+
+
+quiet = np.errstate(all="ignore")
+"""A decorator for code that checks its own results for overflow."""
+
+
+def _rectangular(values: ArrayLike, kinds: str, what: str, path: tuple[str | int, ...]) -> NDArray[Any]:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InvalidRequest("The rows differ in length; give them all the same.", *path) from None
+    if array.size and array.dtype.kind not in kinds:
+        raise InvalidRequest(f"Expected {what}.", *path)
+    return array
+
+
+def as_floats(values: ArrayLike, *path: str | int, finite: bool = True) -> Floats:
+    array = _rectangular(values, "biuf", "real numbers", path)
+    if finite and array.dtype.kind == "f" and not np.isfinite(array).all():
+        where = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise InvalidRequest("Values must be finite; replace NaN and infinity.", *path, *where)
+    return np.require(array, np.float64, "CWA")
+
+
+def as_indices(values: ArrayLike, count: int, *path: str | int) -> Ints:
+    """Vertex numbers, each from 0 to `count` − 1."""
+    array = _rectangular(values, "iu", "vertex numbers, which are integers", path)
+    if array.size and (array.min() < 0 or array.max() >= count):
+        where = np.argwhere((array < 0) | (array >= count))[0].tolist()
+        raise InvalidRequest(
+            f"There is no vertex {array[tuple(where)]}: they are numbered from 0 to {count - 1}.",
+            *path,
+            *where,
+        )
+    return np.require(array, np.int64, "CWA")
+
+
+def no_overflow(values: Floats, what: str, *path: str | int) -> Floats:
+    if not np.isfinite(values).all():
+        raise Overflow(f"{what} leaves the range of float64 (about 1.8e308); scale the input down.", *path)
+    return values
+
+
+def offsets_of(counts: ArrayLike) -> Ints:
+    """Where each of some runs of these lengths starts, and last where they all end."""
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def row_keys(rows: Ints, bound: int) -> Ints:
+    """One integer per row of entries below `bound`: equal for equal rows, and in their lexical order."""
+    keys, largest = np.zeros(len(rows), np.int64), 1
+    for column in rows.T:
+        if largest * bound >= 2**63:
+            keys, largest = np.unique(keys, return_inverse=True)[1], len(rows)
+        keys, largest = keys * bound + column, largest * bound
+    return keys

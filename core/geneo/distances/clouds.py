@@ -1,0 +1,159 @@
+"""Point clouds: the convex hull, which is a GENEO for isometries, and the Hausdorff distance."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import nnls
+from scipy.spatial import ConvexHull, KDTree, QhullError
+
+from geneo import parallel
+from geneo.arrays import Floats, Ints, as_floats, quiet
+from geneo.distances.metric import empty_matrix, finite
+from geneo.errors import InvalidRequest
+from geneo.jit import leaf
+
+FLAT = 1e-13
+QHULL_DIMENSIONS = 6
+
+
+def _clouds(given: Sequence[ArrayLike], name: str, dimension: int | None = None) -> list[Floats]:
+    clouds = [as_floats(cloud, name, i) for i, cloud in enumerate(given)]
+    if not clouds:
+        raise InvalidRequest("Give a list of at least one cloud.", name)
+    for i, cloud in enumerate(clouds):
+        if cloud.ndim != 2 or cloud.size == 0:
+            raise InvalidRequest(
+                "A cloud is a list of at least one point, each a list of coordinates.", name, i
+            )
+        dimension = dimension or cloud.shape[1]
+        if cloud.shape[1] != dimension:
+            raise InvalidRequest(
+                f"These points need {dimension} coordinates, like the first cloud's.", name, i
+            )
+    return clouds
+
+
+def _exponent(*clouds: Floats) -> int:
+    """Dividing by this power of two is exact, and keeps squares inside the range of float64."""
+    return int(np.frexp(max(max(cloud.max(), -cloud.min()) for cloud in clouds))[1])
+
+
+def nearest_combination(points: Floats) -> Floats:
+    """The weights of the point of least norm in the convex hull, by non-negative least squares."""
+    system = np.vstack([points.T / (np.abs(points).max() or 1), np.ones(len(points))])
+    weights: Floats = nnls(system, np.eye(1, len(system), len(system) - 1)[0], maxiter=50 * len(points))[0]
+    return weights / weights.sum()
+
+
+def _gap(point: Floats, corners: Floats) -> float:
+    """The distance from a point to the solid hull of the corners."""
+    offsets = corners - point
+    gap = float(np.linalg.norm(nearest_combination(offsets) @ offsets))
+    return gap if gap > 1e-15 * np.abs(offsets).max() else 0.0
+
+
+def _extreme(cloud: Floats) -> Ints:
+    points = np.ldexp(cloud, -_exponent(cloud))
+    points -= points[0]
+    # Flat clouds are taken in their own span. The rounding of the coordinates sets what counts as flat.
+    _, _, axes = np.linalg.svd(np.linalg.qr(points, "r"), full_matrices=False)
+    points = points @ axes.T
+    widths = np.ptp(points, axis=0)
+    points = points[:, widths > FLAT * widths.max() + 1e-15] / widths[widths > FLAT * widths.max() + 1e-15]
+    if points.shape[1] < 2:
+        return np.unique([points.argmin(), points.argmax()] if points.size else [0])
+    if points.shape[1] <= QHULL_DIMENSIONS:
+        with contextlib.suppress(QhullError):
+            return np.sort(ConvexHull(points).vertices)
+    # In many dimensions the facets are too many to list.
+    kept = np.zeros(len(points), bool)
+    kept[np.unique(points, axis=0, return_index=True)[1]] = True
+    for i in np.flatnonzero(kept):
+        kept[i] = False
+        kept[i] = _gap(points[i], points[kept]) > 100 * FLAT
+    return np.flatnonzero(kept)
+
+
+def hulls(clouds: Sequence[ArrayLike]) -> list[Floats]:
+    """The extreme points of each cloud's convex hull, each once, in the cloud's order.
+
+    >>> hulls([[[0, 0], [1, 1], [2, 2]]])[0].tolist()
+    [[0.0, 0.0], [2.0, 2.0]]
+    """
+    return _hulls(_clouds(clouds, "clouds"))
+
+
+def _hulls(clouds: list[Floats]) -> list[Floats]:
+    small = sum(cloud.size for cloud in clouds) < 2**12
+    return parallel.run("hulls", lambda cloud: cloud[_extreme(cloud)], clouds, inline=small)
+
+
+@dataclass
+class _Cloud:
+    points: Floats
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return KDTree(self.points, balanced_tree=False)
+
+    def farthest(self, other: "_Cloud", r: float) -> float:
+        """The larger of r and the distance from these points to the other's."""
+        squared, done = _farthest(self.points, other.points, r * r)
+        r = max(r, squared**0.5)
+        return max(r, other.tree.query(self.points[done:])[0].max()) if done < len(self.points) else r
+
+    def farthest_from_hull(self, other: "_Cloud", r: float) -> float:
+        """The same, to the other's solid hull. The nearest corner bounds it from above."""
+        bounds = other.tree.query(self.points)[0]
+        for i in np.argsort(-bounds):
+            if bounds[i] <= r:
+                break
+            r = max(r, _gap(self.points[i], other.points))
+        return r
+
+
+@leaf
+def _farthest(a: Floats, b: Floats, r: float) -> tuple[float, int]:
+    """Early break on squared distances (Taha and Hanbury), until a tree would be quicker; and the points done."""
+    budget = 100_000 + 150 * (len(a) + len(b))
+    for i in range(len(a)):
+        nearest = np.inf
+        for j in range(len(b)):
+            squared = 0.0
+            for axis in range(a.shape[1]):
+                squared += (a[i, axis] - b[j, axis]) ** 2
+            nearest, budget = min(nearest, squared), budget - 1
+            if nearest <= r:
+                break
+        r = max(r, nearest)
+        if budget < 0:
+            return r, i + 1
+    return r, len(a)
+
+
+@quiet
+def hausdorff(
+    clouds: Sequence[ArrayLike], against: Sequence[ArrayLike] | None = None, hull: bool = False
+) -> Floats:
+    """Euclidean Hausdorff distances between point clouds, or with `hull` between their solid convex hulls."""
+    given = _clouds(clouds, "clouds")
+    given += [] if against is None else _clouds(against, "against", given[0].shape[1])
+    matrix = empty_matrix(len(clouds), len(clouds if against is None else against))
+    exponent, rng = _exponent(*given) - 500, np.random.default_rng(0)
+    shuffled = (
+        cloud.take(rng.permutation(len(cloud)), axis=0) for cloud in (_hulls(given) if hull else given)
+    )
+    scaled = [_Cloud(np.ldexp(cloud, -exponent)) for cloud in shuffled]
+    directed, first = _Cloud.farthest_from_hull if hull else _Cloud.farthest, len(scaled) - matrix.shape[1]
+
+    def fill(i: int) -> None:
+        for j in range(i + 1 if against is None else 0, matrix.shape[1]):
+            a, b = scaled[i], scaled[first + j]
+            matrix[i, j] = directed(b, a, directed(a, b, 0.0))
+
+    parallel.run("distances", fill, range(len(matrix)), inline=sum(cloud.size for cloud in given) < 2**12)
+    return finite(np.ldexp(np.maximum(matrix, matrix.T) if against is None else matrix, exponent))

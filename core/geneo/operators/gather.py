@@ -1,0 +1,123 @@
+"""Operators that reduce φ over a block of vertices for each target vertex."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from geneo.arrays import Floats, Interval, Ints
+from geneo.complexes import Complex
+from geneo.complexes.simplicial import flatten
+from geneo.errors import InvalidRequest, NotAnAutomorphism
+from geneo.groups import Homomorphism
+from geneo.operators.affine_forms import LARGEST_MATRIX, AffineMap
+from geneo.operators.balls import balls
+from geneo.operators.base import Flaw, Operator
+from geneo.operators.blocks import Blocks
+from geneo.operators.reductions import MAX, MEAN, MIN, Reduce, Reduction
+from geneo.operators.space import Target
+
+
+class Gather(Operator):
+    """A kind that gathers and reduces. It is equivariant if g(B(y)) = B(T(g)y) as multisets."""
+
+    _advice = "Choose blocks that the group permutes as T permutes their target vertices."
+
+    def _gather(self, blocks: Blocks, reduce: Reduce) -> None:
+        self._blocks, self._reduction = blocks, Reduction.of(reduce, int(blocks.sizes.min()))
+
+    def __call__(self, functions: Floats) -> Floats:
+        return self._blocks.reduce(functions, self._reduction)
+
+    def flaw(self) -> Flaw | None:
+        broken = AffineMap.linear(self._blocks.counts(self.source.complex.size)).broken_by(self.homomorphism)
+        if broken is None:
+            return None
+        return Flaw((), f"generator {broken} of G does not send each block B(y) to B(T(g)y)", self._advice)
+
+    def image(self, interval: Interval) -> Interval:
+        return self._reduction.image(np.array(interval[:1], float), np.array(interval[1:], float))
+
+    def affine_map(self) -> AffineMap | None:
+        selects = self._blocks.sizes.max() == 1 and self._reduction.code in (MIN, MAX)
+        if not (self._reduction.code == MEAN or selects) or self._blocks.entries > LARGEST_MATRIX:
+            return None
+        counts = self._blocks.counts(self.source.complex.size)
+        return AffineMap.linear(sparse.diags_array(1 / counts.sum(axis=1), format="csr") @ counts)
+
+
+@dataclass(eq=False)
+class Neighborhood(Gather):
+    """Reduce the ball of `radius` edges around each vertex: erosion, dilation, median, diffusion."""
+
+    reduce: Reduce
+    radius: int = 1
+
+    kind = "neighborhood"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.radius < 0:
+            raise InvalidRequest("The radius cannot be negative.", "radius")
+        # A ball's extreme is the extreme of its neighbours' smaller balls.
+        stepwise = self.reduce in ("min", "max") and self.radius > 2
+        self._steps = self.radius if stepwise else 1
+        self._gather(balls(self.source.complex, 1 if stepwise else self.radius), self.reduce)
+
+    def __call__(self, functions: Floats) -> Floats:
+        for step in range(self._steps):
+            functions, before = super().__call__(functions), functions
+            if step % 8 == 7 and np.array_equal(functions, before):
+                break
+        return functions
+
+    def flaw(self) -> None:
+        """Automorphisms send balls to balls."""
+
+
+@dataclass(eq=False)
+class Pool(Gather):
+    """At target vertex y, reduce φ over `blocks[y]`. Unless the target gives T, the blocks induce it."""
+
+    blocks: Sequence[Sequence[int]] | Ints
+    reduce: Reduce
+    target: Target | None = None
+
+    kind = "pool"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        size = ((self.target and self.target.complex) or self.source.complex).size
+        if len(self.blocks) != size:
+            raise InvalidRequest(
+                f"There are {len(self.blocks)} blocks for {size} target vertices. Give one block for each, "
+                "or set 'target.complex' to a complex of that many.",
+                "blocks",
+            )
+        self._gather(Blocks.listed(*flatten(self.blocks, self.source.complex.size, "blocks")), self.reduce)
+        self._aim(self.target, self._induce)
+
+    def _induce(self, complex: Complex) -> Homomorphism:
+        """Match blocks by a hash of their vertices; `flaw` then checks the match exactly."""
+        group, counts = self.source.group, self._blocks.counts(self.source.complex.size).astype(np.uint64)
+        salt = np.random.default_rng(0).integers(2**64, size=counts.shape[1], dtype=np.uint64)
+        hashes, images = counts @ salt, np.empty((len(group.generators), complex.size), np.int64)
+        for i, g in enumerate(group.generators):
+            moved = counts @ salt[g]
+            images[i, np.argsort(moved, kind="stable")] = np.argsort(hashes, kind="stable")
+            if len(stray := np.flatnonzero(~np.isin(moved, hashes))) or (hashes[images[i]] != moved).any():
+                block = (
+                    f"block {stray[0]} to a set that is no block" if len(stray) else "blocks to rarer ones"
+                )
+                self._advice = (
+                    f"Generator {i} sends {block}, so no T is induced. Choose blocks that G permutes."
+                )
+                return Homomorphism.trivial(group, complex)
+        for i, image in enumerate(images):
+            if reason := complex.torn_by(image):
+                raise NotAnAutomorphism(
+                    f"The image that the blocks induce for generator {i} is no automorphism of the target: "
+                    f"{reason}. Reorder the blocks to follow the target complex, or give the homomorphism."
+                )
+        return Homomorphism(group, complex, images)

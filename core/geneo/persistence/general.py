@@ -1,0 +1,41 @@
+"""Persistence of any simplicial complex, by gudhi."""
+
+import numpy as np
+
+from geneo.arrays import Floats
+from geneo.complexes import Simplicial
+from geneo.errors import InvalidRequest
+from geneo.persistence.diagrams import Bars
+
+LARGEST_FIELD = 46_337
+
+
+class GudhiEngine:
+    """Degrees 0 to `top`, which need the simplices of one dimension more."""
+
+    def __init__(self, complex: Simplicial, top: int, field: int) -> None:
+        if field > LARGEST_FIELD:
+            raise InvalidRequest(
+                f"On a complex that is no graph and no orientable surface, choose a prime up to {LARGEST_FIELD}.",
+                "field",
+            )
+        self._faces = [complex.faces(d).T.copy() for d in range(min(top + 1, complex.dimension) + 1)]
+        self._top, self._field = top, field
+
+    def __call__(self, functions: Floats) -> Bars:
+        import gudhi
+
+        diagrams = []
+        for phi in functions:
+            # gudhi subtracts values, which can overflow, so it gets their ranks.
+            levels, ranks = np.unique(phi, return_inverse=True)
+            tree = gudhi.SimplexTree()
+            for faces in self._faces:
+                tree.insert_batch(faces, ranks[faces].max(axis=0).astype(np.float64))
+            tree.compute_persistence(self._field, persistence_dim_max=self._top == len(self._faces) - 1)
+            for degree in range(self._top + 1):
+                bars = np.minimum(tree.persistence_intervals_in_dimension(degree), len(levels)).reshape(-1, 2)
+                diagrams.append(np.append(levels, np.inf)[bars.astype(np.int64)])
+        return np.concatenate(diagrams), np.array([len(bars) for bars in diagrams]).reshape(
+            len(functions), -1
+        )
