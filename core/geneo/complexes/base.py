@@ -51,11 +51,16 @@ class Complex(ABC):
 
     def functions(self, values: ArrayLike, name: str = "functions") -> Floats:
         """A batch of functions, each flat or nested in `shape`, as the rows of a float64 matrix."""
-        array = as_floats(values, name)
-        if array.ndim == 0 or len(array) == 0:
+        if isinstance(values, list | tuple):
+            parts = [as_floats(function, name, i)[None] for i, function in enumerate(values)]
+        else:
+            parts = [np.atleast_1d(as_floats(values, name))]
+        if not any(map(len, parts)):
             raise InvalidRequest("Give a list of at least one function.", name)
-        self.check_shape(array.shape[1:], name, 0)
-        return array.reshape(len(array), self.size)
+        for i, part in enumerate(parts):
+            self.check_shape(part.shape[1:], name, i)
+        parts = [part.reshape(-1, self.size) for part in parts]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def check_shape(self, shape: tuple[int, ...], *path: str | int) -> None:
         """Refuse a function of this shape unless it is flat or nested as the complex is."""

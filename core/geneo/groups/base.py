@@ -1,13 +1,14 @@
+import itertools
 from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geneo.arrays import Ints, as_indices
+from geneo.arrays import Ints, as_indices, offsets_of
 from geneo.complexes import Complex
 from geneo.errors import InvalidRequest, NotAnAutomorphism
-from geneo.groups.orbits import members, orbit_labels
+from geneo.groups.orbits import orbit_labels
 from geneo.groups.search import Search
 
 
@@ -36,9 +37,11 @@ class Group(ABC):
     def contains(self, g: Ints) -> bool: ...
 
     @property
-    def orbits(self) -> list[Ints]:
+    def orbits(self) -> list[list[int]]:
         """The orbits of the vertices, each ascending, by their least vertex."""
-        return members(orbit_labels(self.generators))
+        labels = orbit_labels(self.generators)
+        vertices = np.argsort(labels, kind="stable").tolist()
+        return [vertices[a:b] for a, b in itertools.pairwise(offsets_of(np.bincount(labels)).tolist())]
 
     def to_json(self) -> dict[str, Any]:
         """This group as the service reads it."""

@@ -1,0 +1,1 @@
+"""The Pydantic models of requests and responses, and how requests build core objects."""

@@ -1,0 +1,1 @@
+"""The HTTP front: it moves bytes and never parses or computes, so it always answers."""

@@ -1,0 +1,1 @@
+"""Worker processes: bytes in, bytes out, and killed when a request must end."""
