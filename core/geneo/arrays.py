@@ -39,7 +39,7 @@ def as_floats(values: ArrayLike, *path: str | int, finite: bool = True) -> Float
     if finite and array.dtype.kind == "f" and not np.isfinite(array).all():
         where = np.argwhere(~np.isfinite(array))[0].tolist()
         raise InvalidRequest("Values must be finite; replace NaN and infinity.", *path, *where)
-    return np.require(array, np.float64, "CWA")
+    return np.require(array, np.float64, ("C", "W", "A"))
 
 
 def as_indices(values: ArrayLike, count: int, *path: str | int) -> Ints:
@@ -48,11 +48,9 @@ def as_indices(values: ArrayLike, count: int, *path: str | int) -> Ints:
     if array.size and (array.min() < 0 or array.max() >= count):
         where = np.argwhere((array < 0) | (array >= count))[0].tolist()
         raise InvalidRequest(
-            f"There is no vertex {array[tuple(where)]}: they are numbered from 0 to {count - 1}.",
-            *path,
-            *where,
+            f"There is no vertex {array[tuple(where)]}: they are numbered from 0 to {count - 1}.", *path, *where
         )
-    return np.require(array, np.int64, "CWA")
+    return np.require(array, np.int64, ("C", "W", "A"))
 
 
 def no_overflow(values: Floats, what: str, *path: str | int) -> Floats:

@@ -24,9 +24,7 @@ unsigned = cast(Callable[[Any], int], np.uint32)
 @functools.cache
 def _digest(folder: Path) -> str:
     # numba misses a change to a callee in another file. Callees live beside their callers or at the top.
-    sources = (
-        path.read_bytes() for place in (folder, Path(__file__).parent) for path in sorted(place.glob("*.py"))
-    )
+    sources = (path.read_bytes() for place in (folder, Path(__file__).parent) for path in sorted(place.glob("*.py")))
     return hashlib.sha256(b"".join(text for text in sources if b"geneo.jit import" in text)).hexdigest()[:8]
 
 
@@ -57,9 +55,7 @@ def _extremum(name: str) -> Callable[[float, float], float]:
     def typer(context: Any, a: Any, b: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             double = arguments[0].type
-            function = builder.module.declare_intrinsic(
-                name, [double], ir.FunctionType(double, [double, double])
-            )
+            function = builder.module.declare_intrinsic(name, [double], ir.FunctionType(double, [double, double]))
             return builder.call(function, arguments, fastmath=("nnan", "nsz"))
 
         return numba.float64(numba.float64, numba.float64), generate

@@ -63,20 +63,14 @@ def encode(result: BaseModel) -> bytes:
 
 
 def _number(value: Any) -> Any:
-    return (
-        ("Infinity" if value > 0 else "-Infinity")
-        if isinstance(value, float) and math.isinf(value)
-        else value
-    )
+    return ("Infinity" if value > 0 else "-Infinity") if isinstance(value, float) and math.isinf(value) else value
 
 
 def _plain(value: BaseModel | np.ndarray) -> Any:
     if isinstance(value, BaseModel):
         fields = type(value).model_fields
         return {
-            name: _number(item)
-            for name, item in vars(value).items()
-            if item is not None or fields[name].is_required()
+            name: _number(item) for name, item in vars(value).items() if item is not None or fields[name].is_required()
         }
     text = orjson.dumps(np.ascontiguousarray(value), option=orjson.OPT_SERIALIZE_NUMPY)
     if b"n" not in text:  # orjson writes what is not finite as null.

@@ -15,7 +15,7 @@ class Settings(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix="GENEO_", env_ignore_empty=True)
 
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
+    port: int = Field(default=8000, ge=0, le=65535)
     api_key: SecretStr | None = None
     cors_origins: list[str] = []
     workers: PositiveInt = Field(default_factory=lambda: 2 * cores())

@@ -20,12 +20,7 @@ def assert_equals_gudhi(complex, functions, field):
 def test_every_engine_equals_gudhi(name, field):
     complex, rng = COMPLEXES[name], np.random.default_rng(field)
     shape = (6, complex.size)
-    functions = [
-        rng.normal(size=shape),
-        rng.integers(0, 2, shape),
-        rng.integers(-2, 3, shape),
-        np.zeros(shape),
-    ]
+    functions = [rng.normal(size=shape), rng.integers(0, 2, shape), rng.integers(-2, 3, shape), np.zeros(shape)]
     assert_equals_gudhi(complex, np.concatenate(functions), field)
 
 

@@ -60,12 +60,7 @@ class Grid(Complex):
         return hash(self.shape)
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "type": "grid",
-            "shape": [*self.shape],
-            "periodic": [*self.periodic],
-            "values_on": self.values_on,
-        }
+        return {"type": "grid", "shape": [*self.shape], "periodic": [*self.periodic], "values_on": self.values_on}
 
     def _boxes(self, axes: Sequence[int]) -> Ints:
         """The corners of every cell that spans these axes."""
@@ -76,9 +71,7 @@ class Grid(Complex):
 
     @cached_property
     def edges(self) -> Ints:
-        return np.concatenate(
-            [np.empty((0, 2), np.int64), *(self._boxes([a]) for a in range(self.dimension))]
-        )
+        return np.concatenate([np.empty((0, 2), np.int64), *(self._boxes([a]) for a in range(self.dimension))])
 
     @property
     def higher_cells(self) -> list[Ints]:
@@ -87,9 +80,7 @@ class Grid(Complex):
     def permutation(self, isometry: Isometry) -> Ints:
         image = np.zeros(1, np.int64)
         for length, axis, sign, shift in zip(self.lengths, *isometry, strict=True):
-            image = (
-                image[:, None] + (sign * np.arange(length) + shift) % length * self.strides[axis]
-            ).ravel()
+            image = (image[:, None] + (sign * np.arange(length) + shift) % length * self.strides[axis]).ravel()
         return image
 
     def isometry(self, g: Ints) -> Isometry | None:
@@ -108,9 +99,7 @@ class Grid(Complex):
         return found if np.array_equal(self.permutation(found), g) else None
 
     def coordinates(self, vertex: int) -> list[int]:
-        return [
-            int(vertex) // stride % length for stride, length in zip(self.strides, self.lengths, strict=True)
-        ]
+        return [int(vertex) // stride % length for stride, length in zip(self.strides, self.lengths, strict=True)]
 
     def torn_by(self, g: Ints) -> str | None:
         if self.isometry(g) is not None:

@@ -89,9 +89,7 @@ class Simplicial(Complex):
             keys, image_keys = np.split(row_keys(np.concatenate([faces, images]), self.size), 2)
             if not np.array_equal(keys, np.sort(image_keys)):
                 torn = np.isin(image_keys, keys).argmin()
-                return (
-                    f"it sends the simplex {faces[torn].tolist()} to {images[torn].tolist()}, which is none"
-                )
+                return f"it sends the simplex {faces[torn].tolist()} to {images[torn].tolist()}, which is none"
         return None
 
 
@@ -103,7 +101,5 @@ def _by_dimension(entries: Ints, lengths: Ints) -> dict[int, Ints]:
         fresh = np.diff(rows, axis=1, prepend=-1) != 0
         distinct = fresh.sum(axis=1)
         for count in np.flatnonzero(np.bincount(distinct)).tolist():
-            parts.setdefault(count - 1, []).append(
-                rows[fresh & (distinct == count)[:, None]].reshape(-1, count)
-            )
+            parts.setdefault(count - 1, []).append(rows[fresh & (distinct == count)[:, None]].reshape(-1, count))
     return {dimension: np.concatenate(parts[dimension]) for dimension in sorted(parts)}

@@ -26,14 +26,10 @@ def _clouds(given: Sequence[ArrayLike], name: str, dimension: int | None = None)
         raise InvalidRequest("Give a list of at least one cloud.", name)
     for i, cloud in enumerate(clouds):
         if cloud.ndim != 2 or cloud.size == 0:
-            raise InvalidRequest(
-                "A cloud is a list of at least one point, each a list of coordinates.", name, i
-            )
+            raise InvalidRequest("A cloud is a list of at least one point, each a list of coordinates.", name, i)
         dimension = dimension or cloud.shape[1]
         if cloud.shape[1] != dimension:
-            raise InvalidRequest(
-                f"These points need {dimension} coordinates, like the first cloud's.", name, i
-            )
+            raise InvalidRequest(f"These points need {dimension} coordinates, like the first cloud's.", name, i)
     return clouds
 
 
@@ -46,7 +42,8 @@ def nearest_combination(points: Floats) -> Floats:
     """The weights of the point of least norm in the convex hull, by non-negative least squares."""
     system = np.vstack([points.T / (np.abs(points).max() or 1), np.ones(len(points))])
     weights: Floats = nnls(system, np.eye(1, len(system), len(system) - 1)[0], maxiter=50 * len(points))[0]
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights
 
 
 def _gap(point: Floats, corners: Floats) -> float:
@@ -136,17 +133,13 @@ def _farthest(a: Floats, b: Floats, r: float) -> tuple[float, int]:
 
 
 @quiet
-def hausdorff(
-    clouds: Sequence[ArrayLike], against: Sequence[ArrayLike] | None = None, hull: bool = False
-) -> Floats:
+def hausdorff(clouds: Sequence[ArrayLike], against: Sequence[ArrayLike] | None = None, hull: bool = False) -> Floats:
     """Euclidean Hausdorff distances between point clouds, or with `hull` between their solid convex hulls."""
     given = _clouds(clouds, "clouds")
     given += [] if against is None else _clouds(against, "against", given[0].shape[1])
     matrix = empty_matrix(len(clouds), len(clouds if against is None else against))
     exponent, rng = _exponent(*given) - 500, np.random.default_rng(0)
-    shuffled = (
-        cloud.take(rng.permutation(len(cloud)), axis=0) for cloud in (_hulls(given) if hull else given)
-    )
+    shuffled = (cloud.take(rng.permutation(len(cloud)), axis=0) for cloud in (_hulls(given) if hull else given))
     scaled = [_Cloud(np.ldexp(cloud, -exponent)) for cloud in shuffled]
     directed, first = _Cloud.farthest_from_hull if hull else _Cloud.farthest, len(scaled) - matrix.shape[1]
 

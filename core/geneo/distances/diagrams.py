@@ -40,9 +40,7 @@ def _signatures(named: dict[str, Sequence[ArrayLike]]) -> tuple[Signatures, Ints
     for kind, coordinate in ((1, births), (2, deaths)):
         limits.check("max_values", len(diagrams) * counts[kind].max(), "places for the infinite points")
         table, values = np.zeros((len(diagrams), counts[kind].max())), coordinate[kinds == kind]
-        table[np.arange(table.shape[1]) < counts[kind, :, None]] = values[
-            np.lexsort((values, owner[kinds == kind]))
-        ]
+        table[np.arange(table.shape[1]) < counts[kind, :, None]] = values[np.lexsort((values, owner[kinds == kind]))]
         columns.append(table)
     arranged = Diagrams.arrange(points.compress(kinds == 0, axis=0), counts[0, :, None])
     signatures = Signatures.of(arranged.bars, arranged.spans[..., 1:], np.concatenate(columns, axis=1))

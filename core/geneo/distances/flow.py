@@ -23,9 +23,7 @@ def _distinct(bars: Floats) -> tuple[Floats, Ints, Ints]:
     points, starts, count, start = np.empty_like(bars), np.empty(len(bars) + 1, np.int64), 0, 0
     while start < len(bars):
         tied = 0
-        while start + tied < len(bars) and half_persistence(bars, start + tied) == half_persistence(
-            bars, start
-        ):
+        while start + tied < len(bars) and half_persistence(bars, start + tied) == half_persistence(bars, start):
             births[tied] = bars[start + tied, 0]
             tied += 1
         argsort(births, tied, order)

@@ -61,7 +61,7 @@ class Induced(Metric[Features]):
     def parts(self, count: int) -> Iterator[Self]:
         room = FEATURE_BYTES // (count * self.bytes_per_value)
         groups, width = list[list[Stage]](), np.inf
-        for stage in (piece for stage in self._stages for piece in stage.split(room)):
+        for stage in (piece for whole in self._stages for piece in whole.split(room)):
             if width + stage.width > room:
                 groups.append([])
                 width = 0
@@ -74,9 +74,7 @@ class Induced(Metric[Features]):
 
     def positions(self) -> dict[int, int]:
         """Where each operator of this part comes among them."""
-        return {
-            index: k for k, index in enumerate(sorted(i for stage in self._stages for i in stage.indices))
-        }
+        return {index: k for k, index in enumerate(sorted(i for stage in self._stages for i in stage.indices))}
 
 
 class Outputs(Uniform, Induced[Vectors]):
@@ -102,9 +100,7 @@ class Match(Bottleneck, Induced[Signatures]):
 
     bytes_per_value = 2
 
-    def __init__(
-        self, operators: Sequence[Operator], degrees: Sequence[int] | None = None, field: int = 2
-    ) -> None:
+    def __init__(self, operators: Sequence[Operator], degrees: Sequence[int] | None = None, field: int = 2) -> None:
         super().__init__(operators)
         targets = [operator.codomain.complex for operator in operators]
         self.degrees = sorted(set(check_degrees(degrees, max(target.dimension for target in targets))))
@@ -131,9 +127,7 @@ class Match(Bottleneck, Induced[Signatures]):
         counts = (spans[0, ..., 1] - spans[0, ..., 0]).ravel()
         slot = np.repeat(np.arange(len(counts)), counts)
         places = (
-            spans[..., 0].reshape(len(spans), -1).take(slot, axis=1)
-            + np.arange(len(slot))
-            - offsets_of(counts)[slot]
+            spans[..., 0].reshape(len(spans), -1).take(slot, axis=1) + np.arange(len(slot)) - offsets_of(counts)[slot]
         )
         # The top degree has no finite bars.
         finite = spans[:, :, : np.searchsorted(self.degrees, self._top), 1:]

@@ -37,10 +37,7 @@ def build(points: Floats) -> tuple[Ints, Floats, Floats]:
                 slot, point = (node - leaves) * LEAF + k, orders[0, start + k]
                 members[slot], slots[slot, 0], slots[slot, 1] = point, points[point, 0], points[point, 1]
             continue
-        middle, axis = (
-            (start + stop) // 2,
-            int(boxes[node, 3] - boxes[node, 2] > boxes[node, 1] - boxes[node, 0]),
-        )
+        middle, axis = ((start + stop) // 2, int(boxes[node, 3] - boxes[node, 2] > boxes[node, 1] - boxes[node, 0]))
         cut, other = orders[axis][start:stop], orders[1 - axis][start:stop]
         for k in range(len(cut)):
             left[cut[k]] = start + k < middle
@@ -58,9 +55,7 @@ def build(points: Floats) -> tuple[Ints, Floats, Floats]:
 
 @leaf
 def _reach(boxes: Floats, node: int, x: float, y: float) -> float:
-    return greater(
-        greater(boxes[node, 0] - x, x - boxes[node, 1]), greater(boxes[node, 2] - y, y - boxes[node, 3])
-    )
+    return greater(greater(boxes[node, 0] - x, x - boxes[node, 1]), greater(boxes[node, 2] - y, y - boxes[node, 3]))
 
 
 @leaf
@@ -84,9 +79,7 @@ def refresh(least: Ints, free: Ints, slot: int) -> None:
 
 
 @leaf
-def first_free(
-    slots: Floats, boxes: Floats, least: Ints, free: Ints, x: float, y: float, r: float, stack: Ints
-) -> int:
+def first_free(slots: Floats, boxes: Floats, least: Ints, free: Ints, x: float, y: float, r: float, stack: Ints) -> int:
     """The slot within r of (x, y) with the least entry in `free`, or −1."""
     leaves, best, found, top = len(least) // 2, NONE, -1, 1
     stack[0] = 1
@@ -124,11 +117,7 @@ def visit(
         else:
             for k in range(LEAF):
                 slot = (node - leaves) * LEAF + k
-                gap = (
-                    greater(abs(slots[slot, 0] - x), abs(slots[slot, 1] - y))
-                    if unseen[node] >> k & 1
-                    else np.inf
-                )
+                gap = greater(abs(slots[slot, 0] - x), abs(slots[slot, 1] - y)) if unseen[node] >> k & 1 else np.inf
                 seen[count], near = slot, gap <= r
                 unseen[node] ^= near << k
                 count, beyond = count + near, beyond if near else lesser(beyond, gap)

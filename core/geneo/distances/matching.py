@@ -44,9 +44,7 @@ class Signatures:
 
 
 class Bottleneck(Comparison[Signatures]):
-    def raise_tile(
-        self, rows: Signatures, columns: Signatures, tile: Floats, ceilings: Floats, upper: bool
-    ) -> None:
+    def raise_tile(self, rows: Signatures, columns: Signatures, tile: Floats, ceilings: Floats, upper: bool) -> None:
         left = (rows.bars, rows.spans, rows.heads, rows.essential)
         right = (columns.bars, columns.spans, columns.heads, columns.essential)
         _tile(*left, *right, tile, ceilings, upper)
@@ -64,10 +62,7 @@ def _heads(bars: Floats, spans: Ints, heads: Floats) -> None:
             for k in range(min(count, 3)):
                 heads[row, 4 + k, slot] = half_persistence(bars, start + k)
                 if k < 2:
-                    heads[row, 2 * k, slot], heads[row, 2 * k + 1, slot] = (
-                        bars[start + k, 0],
-                        bars[start + k, 1],
-                    )
+                    heads[row, 2 * k, slot], heads[row, 2 * k + 1, slot] = (bars[start + k, 0], bars[start + k, 1])
 
 
 @leaf
@@ -97,22 +92,15 @@ def _tile(
 ) -> None:
     longest = 1
     for spans in (a_spans, b_spans):
-        for row in range(len(spans)):
+        for i in range(len(spans)):
             for slot in range(spans.shape[1]):
-                longest = max(longest, spans[row, slot, 1] - spans[row, slot, 0])
-    work = (
-        np.empty(longest, np.int64),
-        np.empty(longest, np.int64),
-        np.empty(longest),
-        np.zeros(longest, np.bool_),
-    )
+                longest = max(longest, spans[i, slot, 1] - spans[i, slot, 0])
+    work = (np.empty(longest, np.int64), np.empty(longest, np.int64), np.empty(longest), np.zeros(longest, np.bool_))
     bounds = np.empty(a_spans.shape[1])
     for i in range(len(tile)):
         row, j, resume = (a_bars, a_spans[i], a_heads[i], a_essential[i]), i + 1 if upper else 0, False
         while True:
-            j, slot = _row(
-                row, b_bars, b_spans, b_heads, b_essential, tile[i], ceilings[i], j, resume, bounds, work
-            )
+            j, slot = _row(row, b_bars, b_spans, b_heads, b_essential, tile[i], ceilings[i], j, resume, bounds, work)
             if slot < 0:
                 break
             a, b = (

@@ -30,9 +30,7 @@ class Comparison(ABC, Generic[Features]):
     """How to compare things, given the features of each."""
 
     @abstractmethod
-    def raise_tile(
-        self, rows: Features, columns: Features, tile: Floats, ceilings: Floats, upper: bool
-    ) -> None:
+    def raise_tile(self, rows: Features, columns: Features, tile: Floats, ceilings: Floats, upper: bool) -> None:
         """Raise each entry of `tile` to the distance, where that is larger.
 
         An entry that reaches its row's ceiling may be left at any value from there to the distance.
@@ -87,9 +85,7 @@ class Metric(Comparison[Features]):
         yield self
 
     def batches(self, functions: ArrayLike, against: ArrayLike | None) -> tuple[Floats, Floats | None]:
-        return self.space.functions(functions), None if against is None else self.space.functions(
-            against, "against"
-        )
+        return self.space.functions(functions), None if against is None else self.space.functions(against, "against")
 
     def matrix(self, functions: ArrayLike, against: ArrayLike | None = None) -> Floats:
         """The distances from each function to each of `against`, or of the functions themselves."""
@@ -101,9 +97,7 @@ class Metric(Comparison[Features]):
 
 
 def empty_matrix(rows: int, columns: int) -> Floats:
-    limits.check(
-        "max_answer", rows * columns, "distances in the answer ('geneo distances' writes more to a file)"
-    )
+    limits.check("max_answer", rows * columns, "distances in the answer ('geneo distances' writes more to a file)")
     return np.zeros((rows, columns))
 
 

@@ -20,9 +20,7 @@ class Neighbors(NamedTuple):
     distances: Floats
 
 
-def neighbors(
-    metric: Metric[Any], functions: ArrayLike, k: int, against: ArrayLike | None = None
-) -> Neighbors:
+def neighbors(metric: Metric[Any], functions: ArrayLike, k: int, against: ArrayLike | None = None) -> Neighbors:
     """For each function, its k nearest in `against`, or among the other functions.
 
     >>> neighbors(Sup(Space(Grid([1]))), [[0], [5], [1]], k=1).indices.tolist()
@@ -31,9 +29,7 @@ def neighbors(
     queries, given = metric.batches(functions, against)
     collection = queries if given is None else given
     if not 1 <= k <= (available := len(collection) - (given is None)):
-        raise InvalidRequest(
-            f"k is {k}, but each function has {available} candidates. Choose k from 1 to that.", "k"
-        )
+        raise InvalidRequest(f"k is {k}, but each function has {available} candidates. Choose k from 1 to that.", "k")
     limits.check("max_answer", 2 * k * len(queries), "numbers in the answer", "k")
     found = Neighbors(np.zeros((len(queries), k), np.int64), np.full((len(queries), k), np.inf))
     block = FEATURE_BYTES / metric.feature_bytes
@@ -43,21 +39,12 @@ def neighbors(
             same = given is None and rows == columns
             candidates = features if same else metric.prepare(collection[columns])
             best = Neighbors(found.indices[rows], found.distances[rows])
-            _scan(
-                metric,
-                features,
-                candidates,
-                best,
-                columns.start,
-                rows.start if given is None else -len(queries),
-            )
+            _scan(metric, features, candidates, best, columns.start, rows.start if given is None else -len(queries))
     finite(found.distances)
     return found
 
 
-def _scan(
-    metric: Metric[Any], queries: Rows, candidates: Rows, best: Neighbors, first: int, own: int
-) -> None:
+def _scan(metric: Metric[Any], queries: Rows, candidates: Rows, best: Neighbors, first: int, own: int) -> None:
     """Improve `best` with candidates numbered from `first`. Query i is candidate `own` + i, and skips itself."""
     side = metric.tile_side(candidates)
 
@@ -69,9 +56,7 @@ def _scan(
             metric.raise_tile(features, candidates[columns], tile, distances[:, -1].copy(), False)
             _insert(tile, first + columns.start, own + rows.start, indices, distances)
 
-    parallel.run(
-        "neighbors", scan, parallel.spans(len(queries), min(side, len(queries) / parallel.cores() / 2))
-    )
+    parallel.run("neighbors", scan, parallel.spans(len(queries), min(side, len(queries) / parallel.cores() / 2)))
 
 
 @leaf

@@ -39,9 +39,7 @@ def operator_distances(
         raise InvalidRequest("Degrees belong to the metric 'match'; set it, or leave them out.", "degrees")
     if functions is None:
         if match or not family.space.bounds:
-            raise InvalidRequest(
-                "Give 'functions'; or 'bounds' and the metric 'sup', for the whole box.", "functions"
-            )
+            raise InvalidRequest("Give 'functions'; or 'bounds' and the metric 'sup', for the whole box.", "functions")
         return finite(_over_box(operators, family.space.bounds, matrix))
     batch = family.space.functions(functions)
     for rows in parallel.spans(len(batch), FEATURE_BYTES / 16 / sum(stage.width for stage in family.stages)):
@@ -67,9 +65,7 @@ def _over_box(operators: Sequence[Operator], box: Interval, matrix: Floats) -> F
                 i,
             )
         maps.append(whole)
-        limits.check(
-            "max_values", sum(part.matrix.nnz for part in maps), "entries in these operators' matrices"
-        )
+        limits.check("max_values", sum(part.matrix.nnz for part in maps), "entries in these operators' matrices")
     # One row for each orbit of target vertices stands for the rest.
     rows = representatives(operators[0].homomorphism.images)
     maps = [AffineMap(part.matrix[rows], part.shift[rows]) for part in maps]

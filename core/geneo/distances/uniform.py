@@ -35,23 +35,11 @@ class Vectors:
 
 
 class Uniform(Comparison[Vectors]):
-    def raise_tile(
-        self, rows: Vectors, columns: Vectors, tile: Floats, ceilings: Floats, upper: bool
-    ) -> None:
-        _tile(
-            rows.values,
-            rows.lows,
-            rows.highs,
-            columns.values,
-            columns.lows,
-            columns.highs,
-            tile,
-            ceilings,
-            upper,
-        )
+    def raise_tile(self, rows: Vectors, columns: Vectors, tile: Floats, ceilings: Floats, upper: bool) -> None:
+        _tile(rows.values, rows.lows, rows.highs, columns.values, columns.lows, columns.highs, tile, ceilings, upper)
 
     def cost(self, features: Vectors) -> float:
-        return 10 + features.values.shape[1] / 16
+        return float(10 + features.values.shape[1] / 16)
 
 
 @leaf

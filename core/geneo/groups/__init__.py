@@ -7,13 +7,4 @@ from geneo.groups.base import Group
 from geneo.groups.homomorphism import Homomorphism
 from geneo.groups.named import automorphisms, generated, isometries, rotations, translations, trivial
 
-__all__ = [
-    "Group",
-    "Homomorphism",
-    "automorphisms",
-    "generated",
-    "isometries",
-    "rotations",
-    "translations",
-    "trivial",
-]
+__all__ = ["Group", "Homomorphism", "automorphisms", "generated", "isometries", "rotations", "translations", "trivial"]

@@ -45,11 +45,7 @@ class Group(ABC):
 
     def to_json(self) -> dict[str, Any]:
         """This group as the service reads it."""
-        return (
-            {"type": self.name}
-            if self.name
-            else {"type": "generated", "generators": self.generators.tolist()}
-        )
+        return {"type": self.name} if self.name else {"type": "generated", "generators": self.generators.tolist()}
 
 
 def as_automorphism(complex: Complex, images: ArrayLike, *path: str | int) -> Ints:
@@ -61,8 +57,7 @@ def as_automorphism(complex: Complex, images: ArrayLike, *path: str | int) -> In
     if hits.max() > 1:
         first, second = np.flatnonzero(g == hits.argmax())[:2]
         raise NotAnAutomorphism(
-            f"This map is no permutation: it sends both {first} and {second} to {g[first]}. "
-            "List each vertex once.",
+            f"This map is no permutation: it sends both {first} and {second} to {g[first]}. List each vertex once.",
             *path,
         )
     if reason := complex.torn_by(g):

@@ -37,9 +37,7 @@ class Homomorphism:
         images = [as_automorphism(codomain, h, i, "to") for i, (_, h) in enumerate(pairs)]
         for i, g in enumerate(elements):
             if not source.contains(g):
-                raise NotAHomomorphism(
-                    "This permutation is not in the group G; list elements of G.", i, "from"
-                )
+                raise NotAHomomorphism("This permutation is not in the group G; list elements of G.", i, "from")
         if (reached := span(source.complex, elements).order) != source.order:
             raise NotAHomomorphism(
                 f"The 'from' permutations generate {_count(reached)} of the {_count(source.order)} elements "
@@ -47,10 +45,7 @@ class Homomorphism:
             )
         graph = _Graph(source.complex, codomain, elements, images)
         if not graph.is_function:
-            prefixes = (
-                _Graph(source.complex, codomain, elements[: i + 1], images[: i + 1])
-                for i in range(len(pairs))
-            )
+            prefixes = (_Graph(source.complex, codomain, elements[: i + 1], images[: i + 1]) for i in range(len(pairs)))
             raise NotAHomomorphism(
                 "This pair breaks a relation of G: some product of it and the pairs before it is the identity "
                 "on the 'from' side but not on the 'to' side. Change its image.",
@@ -73,9 +68,7 @@ class Homomorphism:
         if after._images is None or self._images is None:
             return self if after._images is None else after
         images = [after._graph.image(h) for h in self.images]
-        return Homomorphism(
-            self.source, after.codomain, np.array(images, np.int64).reshape(-1, after.codomain.size)
-        )
+        return Homomorphism(self.source, after.codomain, np.array(images, np.int64).reshape(-1, after.codomain.size))
 
     def agrees_with(self, other: "Homomorphism") -> bool:
         return self._images is other._images or np.array_equal(self.images, other.images)
@@ -121,9 +114,7 @@ def _shrink(complex: Complex, g: Ints) -> Ints:
     if not isinstance(complex, Grid) or complex.dimension < 2 or not (isometry := complex.isometry(g)):
         return g
     starts, moves = offsets_of(complex.lengths), zip(complex.lengths, *isometry, strict=True)
-    return np.concatenate(
-        [starts[axis] + (sign * np.arange(n) + shift) % n for n, axis, sign, shift in moves]
-    )
+    return np.concatenate([starts[axis] + (sign * np.arange(n) + shift) % n for n, axis, sign, shift in moves])
 
 
 def _expand(complex: Complex, lines: Ints) -> Ints:

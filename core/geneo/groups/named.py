@@ -34,9 +34,7 @@ def generated(complex: Complex, generators: Iterable[ArrayLike]) -> Group:
 
 def _grid(complex: Complex, name: str) -> Grid:
     if not isinstance(complex, Grid):
-        raise InvalidRequest(
-            f"Only grids and cycles have '{name}'; use 'automorphisms' or 'generated'.", "type"
-        )
+        raise InvalidRequest(f"Only grids and cycles have '{name}'; use 'automorphisms' or 'generated'.", "type")
     return complex
 
 

@@ -32,9 +32,7 @@ def pair_orbit_labels(left: Ints, right: Ints) -> Ints:
 
 def orbit_labels(generators: Ints) -> Ints:
     """Number the orbits of the vertices, in order of first appearance."""
-    labels: Ints = pair_orbit_labels(
-        np.zeros((len(generators), 1), np.int64), np.ascontiguousarray(generators)
-    )[0]
+    labels: Ints = pair_orbit_labels(np.zeros((len(generators), 1), np.int64), np.ascontiguousarray(generators))[0]
     return labels
 
 

@@ -67,12 +67,8 @@ class Factor:
         if self._elements is not None:
             return Listed(self._elements)
         self._group.schreier_sims()
-        transversals = [
-            np.array([u.array_form for u in level.values()]) for level in self._group.basic_transversals
-        ]
-        stabilisers = [
-            np.array([g.array_form for g in level.generators]) for level in self._group.basic_stabilizers
-        ]
+        transversals = [np.array([u.array_form for u in level.values()]) for level in self._group.basic_transversals]
+        stabilisers = [np.array([g.array_form for g in level.generators]) for level in self._group.basic_stabilizers]
         return Branching(transversals, [orbit_labels(generators) for generators in stabilisers])
 
 
@@ -93,9 +89,7 @@ class PermutationGroup(Group):
         factors = []
         for linked in members(connected_components(moved @ moved.T)[1]) if moved.nnz else ():
             support = np.unique(moved[linked].indices).astype(np.int64)
-            factors.append(
-                (support, Factor(np.searchsorted(support, self.generators[np.ix_(linked, support)])))
-            )
+            factors.append((support, Factor(np.searchsorted(support, self.generators[np.ix_(linked, support)]))))
         return factors
 
     @property
@@ -113,9 +107,7 @@ class PermutationGroup(Group):
         # Fixed vertices and all the symmetric factors are solved together, by one sort.
         searches = [(support, factor.search) for support, factor in self._factors]
         parts = [part for part in searches if not isinstance(part[1], Sorted)]
-        rest = np.setdiff1d(
-            np.arange(self.complex.size), np.concatenate([[], *(support for support, _ in parts)])
-        )
+        rest = np.setdiff1d(np.arange(self.complex.size), np.concatenate([[], *(support for support, _ in parts)]))
         if len(rest):
             parts.insert(0, (rest, Sorted(orbit_labels(self.generators)[rest])))
         return parts[0][1] if len(parts) == 1 else Product(parts)

@@ -17,10 +17,7 @@ def offset_orbits(group: GridGroup, radius: int) -> Ints:
     grid, side = group.complex, 2 * radius + 1
     limits.check("max_kernel", side**grid.dimension, "entries in each kernel", "radius")
     index = np.arange(side**grid.dimension).reshape((side,) * grid.dimension)
-    moves = [
-        index.transpose(axes)[tuple(slice(None, None, s) for s in signs)]
-        for axes, signs, _ in group.isometries
-    ]
+    moves = [index.transpose(axes)[tuple(slice(None, None, s) for s in signs)] for axes, signs, _ in group.isometries]
     labels = orbit_labels(np.array(moves, np.int64).reshape(len(moves), index.size))
     return labels.reshape([side if length > 1 else 1 for length in grid.shape])
 

@@ -40,13 +40,9 @@ class Ball(NamedTuple):
         """A and b of A·(w, t) ≤ b, where t bounds |entries·w|."""
         count = self.entries.shape[0]
         if self.convex:
-            return sparse.vstack([-self.entries, -self.sums, self.sums], "csr"), np.append(
-                np.zeros(count), [-1, 1]
-            )
+            return sparse.vstack([-self.entries, -self.sums, self.sums], "csr"), np.append(np.zeros(count), [-1, 1])
         slack = -sparse.eye_array(count)
-        matrix = sparse.block_array(
-            [[self.entries, slack], [-self.entries, slack], [None, self.sums]], format="csr"
-        )
+        matrix = sparse.block_array([[self.entries, slack], [-self.entries, slack], [None, self.sums]], format="csr")
         return matrix, np.append(np.zeros(2 * count), np.ones(self.sums.shape[0]))
 
     def inside(self, weights: Floats) -> Floats:
@@ -71,10 +67,7 @@ def fit(
     """
     family = Family(operators)
     check_one_target(operators)
-    batch, wanted = (
-        family.space.functions(functions),
-        operators[0].codomain.complex.functions(expected, "expected"),
-    )
+    batch, wanted = (family.space.functions(functions), operators[0].codomain.complex.functions(expected, "expected"))
     if len(wanted) != len(batch):
         raise InvalidRequest(f"Give one expected output for each of the {len(batch)} functions.", "expected")
     limits.check("max_values", wanted.size * len(operators), "outputs to fit", "functions")
@@ -85,18 +78,14 @@ def fit(
     weights = ball.inside((_minimax if loss == "sup" else _least_squares)(table, *ball.inequalities()))
     errors = (weights @ table[:-1] - table[-1]) * unit
     value = no_overflow(np.abs(errors).max() if loss == "sup" else np.mean(errors**2), "The loss")
-    return Fit(
-        weights, float(value), Family([Combination(family.space, operators, weights.tolist())]).operators[0]
-    )
+    return Fit(weights, float(value), Family([Combination(family.space, operators, weights.tolist())]).operators[0])
 
 
 def _ball(operators: Sequence[Operator], constraint: Constraint) -> Ball:
     count = len(operators)
     if constraint != "rows":
         return Ball(
-            sparse.eye_array(count, format="csr"),
-            sparse.csr_array(np.ones((1, count))),
-            constraint == "convex",
+            sparse.eye_array(count, format="csr"), sparse.csr_array(np.ones((1, count))), constraint == "convex"
         )
     stencils = [stencil for operator in operators if (stencil := operator.stencil())]
     if len(stencils) == count and (widest := Stencil.combine([0.0] * count, stencils)):
@@ -107,18 +96,12 @@ def _ball(operators: Sequence[Operator], constraint: Constraint) -> Ball:
         rows, matrices = representatives(operators[0].homomorphism.images), []
         for i, operator in enumerate(operators):
             if (whole := operator.affine_map()) is None:
-                raise InvalidRequest(
-                    "'rows' needs linear operators, and this is none; use 'l1'.", "operators", i
-                )
+                raise InvalidRequest("'rows' needs linear operators, and this is none; use 'l1'.", "operators", i)
             matrices.append(whole.matrix[rows].tocoo())
     height, width = matrices[0].shape
-    places, entry = np.unique(
-        np.concatenate([m.row * np.int64(width) + m.col for m in matrices]), return_inverse=True
-    )
+    places, entry = np.unique(np.concatenate([m.row * np.int64(width) + m.col for m in matrices]), return_inverse=True)
     owner = np.repeat(np.arange(count), [m.nnz for m in matrices])
-    entries = sparse.csr_array(
-        (np.concatenate([m.data for m in matrices]), (entry, owner)), shape=(len(places), count)
-    )
+    entries = sparse.csr_array((np.concatenate([m.data for m in matrices]), (entry, owner)), shape=(len(places), count))
     sums = (np.ones(len(places)), (places // width, np.arange(len(places))))
     return Ball(entries, sparse.csr_array(sums, shape=(height, len(places))))
 
@@ -149,17 +132,10 @@ def _least_squares(table: Floats, matrix: sparse.csr_array, bound: Floats) -> Fl
     """A cone programme for Clarabel. The norm, unlike its square, keeps full accuracy near an exact fit."""
     count, columns = len(table) - 1, matrix.shape[1]
     triangle = np.linalg.qr(table.T, "r") / np.sqrt(table.shape[1])
-    errors = sparse.hstack(
-        [sparse.csr_array(triangle[:, :-1]), sparse.csr_array((len(triangle), columns - count))]
-    )
+    errors = sparse.hstack([sparse.csr_array(triangle[:, :-1]), sparse.csr_array((len(triangle), columns - count))])
     system = sparse.block_array([[matrix, None], [None, -np.ones((1, 1))], [errors, None]], format="csc")
     settings = clarabel.DefaultSettings()
-    settings.verbose, settings.tol_gap_abs, settings.tol_gap_rel, settings.tol_feas = (
-        False,
-        1e-11,
-        1e-11,
-        1e-11,
-    )
+    settings.verbose, settings.tol_gap_abs, settings.tol_gap_rel, settings.tol_feas = (False, 1e-11, 1e-11, 1e-11)
     cones = [clarabel.NonnegativeConeT(len(bound)), clarabel.SecondOrderConeT(len(triangle) + 1)]
     cost, limit = np.eye(1, columns + 1, columns)[0], np.concatenate([bound, [0], triangle[:, -1]])
     solution = clarabel.DefaultSolver(
@@ -172,6 +148,5 @@ def _least_squares(table: Floats, matrix: sparse.csr_array, bound: Floats) -> Fl
 
 def _unsolved(status: str) -> InvalidRequest:
     return InvalidRequest(
-        f"The solver did not reach the optimum ({status}). Remove operators of wildly different scales.",
-        "operators",
+        f"The solver did not reach the optimum ({status}). Remove operators of wildly different scales.", "operators"
     )

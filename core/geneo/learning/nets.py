@@ -71,10 +71,7 @@ def approximate(space: Space, functions: ArrayLike, epsilon: float) -> Approxima
         a, b = first[::step], second[::step]
         settled = natural[a, b, None] - np.abs(natural[a] - natural[b]) <= epsilon
         chosen.append(int(settled.sum(axis=0).argmax()))
-        left = (
-            natural[first, second] - np.abs(natural[chosen[-1], first] - natural[chosen[-1], second])
-            > epsilon
-        )
+        left = natural[first, second] - np.abs(natural[chosen[-1], first] - natural[chosen[-1], second]) > epsilon
         first, second = first[left], second[left]
         parallel.report("templates", total - len(first), total)
     chosen = chosen or [0]

@@ -18,12 +18,12 @@ from geneo.operators import (
     Clip,
     Combination,
     Convolution,
+    Family,
     Gaussian,
     Identity,
     Linear,
     Neighborhood,
     Operator,
-    Family,
     Permutant,
     Pool,
     Quantile,
@@ -31,9 +31,10 @@ from geneo.operators import (
     Space,
     Template,
 )
+from geneo.operators.affine_forms import Boundary
 from geneo.operators.reductions import Reduce
 
-SHARES = {"chain": 10, "radial": 4, "convolution": 2, "combination": 2, "neighborhood": 1, "gaussian": 0.3}
+SHARES = {"chain": 14, "radial": 3, "convolution": 1, "combination": 1.4, "neighborhood": 0.4, "gaussian": 0.2}
 """The default mix. The other kinds are bulky or plain, and come only on request."""
 LARGEST_RADIUS = (0, 32, 10, 3)
 """Of a kernel, by the grid's dimension."""
@@ -74,15 +75,24 @@ class Sampler:
         return [*map(float, low * (1 - shares) + high * shares)]
 
     def _radius(self) -> int:
+        """Large radii are likelier, since there are more different kernels of that size."""
         assert self.grid
-        largest = min(LARGEST_RADIUS[self.grid.dimension], max(self.grid.lengths) // 3)
-        return int(self.rng.integers(1, max(largest, 1) + 1))
+        largest = min(LARGEST_RADIUS[self.grid.dimension], -(-max(self.grid.lengths) // 3))
+        return int(self.rng.triangular(1, 0.7 * largest + 0.5, largest + 1))
+
+    def _boundary(self) -> Boundary:
+        return "zero" if self.rng.random() < 0.5 else "reflect"
 
     def radial(self) -> Operator:
-        radius, bumps = self._radius(), int(self.rng.integers(2, 5))
-        centers = self.rng.uniform(0, radius, bumps).round(3).tolist()
-        sigma = round(self.rng.uniform(0.5, 0.7 + radius / 5), 3)
-        return Radial(self.space, 2 * radius + 1, centers, self._signed(bumps), sigma)
+        """Two or three rings of alternating sign. Most are weighted to nearly cancel, and so see contrast."""
+        assert self.grid
+        radius, rings = self._radius(), int(self.rng.choice([2, 2, 3]))
+        centers, sigma = (np.sort(self.rng.uniform(0, radius, rings)), 0.5 + radius * self.rng.uniform(0.02, 0.2))
+        weights = self.rng.uniform(0.5, 1, rings) * (-1) ** (np.arange(rings) + self.rng.integers(2))
+        if self.rng.random() < 0.7:
+            weights /= np.hypot(centers, sigma) ** (self.grid.dimension - 1)
+        shape = (centers.round(3).tolist(), (weights / np.abs(weights).max()).round(4).tolist(), round(sigma, 3))
+        return Radial(self.space, 2 * radius + 1, *shape, self._boundary())
 
     def convolution(self) -> Operator:
         """A few smooth bumps, averaged over the group: unlike a radial kernel, it tells axes from diagonals."""
@@ -95,7 +105,7 @@ class Sampler:
         profile = (np.exp(-squares / (2 * sigma**2)) * self._signed(bumps)).sum(axis=1)
         kernel = (np.bincount(labels.ravel(), profile) / np.bincount(labels.ravel()))[labels]
         # Cut to six places towards zero, which keeps the JSON short and the norm at most 1.
-        return Convolution(self.space, np.trunc(1e6 * kernel / (np.abs(kernel).sum() or 1)) / 1e6)
+        return Convolution(self.space, np.trunc(1e6 * kernel / (np.abs(kernel).sum() or 1)) / 1e6, self._boundary())
 
     def gaussian(self) -> Operator:
         return Gaussian(self.space, round(self.rng.uniform(0.5, 0.6 + self._radius() / 3), 3))
@@ -107,14 +117,14 @@ class Sampler:
     def _steps(self) -> int:
         # Where balls soon hold everything, as in a small-world graph, larger ones say little and cost much.
         crowded = not self.grid and np.diff(self.space.complex.adjacency.indptr).max() > 12
-        return 1 if crowded else int(self.rng.integers(1, 4))
+        return 1 if crowded else int(self.rng.choice([1, 1, 2, 2, 3]))
 
     def diffusion(self) -> Operator:
         return Chain(self.space, [Neighborhood(self.space, "mean")] * int(self.rng.integers(2, 9)))
 
     def _filter(self) -> Operator:
         if self.grid:
-            return self.draw({"radial": 3, "convolution": 2})
+            return self.draw({"radial": 5, "convolution": 1})
         return self.diffusion() if self.rng.random() < 0.3 else self.combination()
 
     def combination(self) -> Operator:
@@ -124,15 +134,12 @@ class Sampler:
         return Combination(self.space, views, [sign * share, -sign * round(1 - share, 3)])
 
     def chain(self) -> Operator:
-        before = self.rng.random()
-        steps = [self.neighborhood()] if before < 0.5 else [self.combination()] if before < 0.6 else []
-        if not steps:
-            steps = [
-                self._filter(),
-                Abs(self.space) if self.rng.random() < 0.5 else Clip(self.space, min=0.0),
-            ]
+        """A dilation or an erosion and then a filter; sometimes rectified and smoothed, or turned over."""
+        steps: list[Operator] = [Neighborhood(self.space, "max" if self.rng.random() < 0.6 else "min", self._steps())]
         steps.append(self._filter())
-        if self.rng.random() < 0.5:
+        if (ending := self.rng.random()) < 0.15:
+            steps += [Clip(self.space, min=0.0), self.gaussian() if self.grid else self.diffusion()]
+        if ending > 0.85 or ending < 0.07:
             steps.append(Affine(self.space, -1.0))
         return Chain(self.space, steps)
 
@@ -154,10 +161,7 @@ class Sampler:
         """A measure on the identity and, if it is small, on the conjugacy class of a generator."""
         generators = self.space.group.generators
         maps, weights = [np.arange(self.space.complex.size)], self._signed(2)
-        if (
-            len(generators)
-            and len(map_orbit(g := self.rng.choice(generators), generators, generators, 64)) <= 64
-        ):
+        if len(generators) and len(map_orbit(g := self.rng.choice(generators), generators, generators, 64)) <= 64:
             maps.append(g)
         return Permutant(self.space, np.array(maps), weights[: len(maps)], close=True, normalize=True)
 
@@ -165,9 +169,7 @@ class Sampler:
 def sample(space: Space, count: int, seed: int = 0, kinds: Sequence[str] | None = None) -> list[Operator]:
     """`count` random GENEOs of this space to itself. `kinds` restricts the type at the top of each tree."""
     if count < 1 or seed < 0:
-        raise InvalidRequest(
-            "The count is 1 or more, and the seed 0 or more.", "count" if count < 1 else "seed"
-        )
+        raise InvalidRequest("The count is 1 or more, and the seed 0 or more.", "count" if count < 1 else "seed")
     limits.check("max_operators", count, "operators", "count")
     sampler = Sampler(space, seed)
     if kinds is not None and len(kinds) == 0:
@@ -181,9 +183,6 @@ def sample(space: Space, count: int, seed: int = 0, kinds: Sequence[str] | None 
         limits.check("max_answer", 16 * count * space.complex.size, "numbers in these operators", "count")
     operators = [sampler.draw(SHARES if kinds is None else dict.fromkeys(kinds, 1.0)) for _ in range(count)]
     limits.check(
-        "max_operators",
-        sum(1 for tree in operators for _ in tree.nodes()),
-        "operators, nested ones included",
-        "count",
+        "max_operators", sum(1 for tree in operators for _ in tree.nodes()), "operators, nested ones included", "count"
     )
     return Family(operators).operators

@@ -61,9 +61,7 @@ def select(
 
 def _classes(labels: Sequence[str | int] | Ints, count: int) -> Ints:
     if len(labels) != count:
-        raise InvalidRequest(
-            f"There are {len(labels)} labels for {count} functions; give one for each.", "labels"
-        )
+        raise InvalidRequest(f"There are {len(labels)} labels for {count} functions; give one for each.", "labels")
     numbers: dict[str | int, int] = {}
     classes = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
     if len(numbers) < 2:
@@ -94,9 +92,7 @@ def _within_class(metric: Match, batch: Floats, classes: Ints, count: int) -> Se
     return Selection([metric.family.operators[i] for i in chosen], chosen, spread[chosen].tolist())
 
 
-def _separation(
-    metric: Match, batch: Floats, classes: Ints, count: int, rng: np.random.Generator
-) -> Selection:
+def _separation(metric: Match, batch: Floats, classes: Ints, count: int, rng: np.random.Generator) -> Selection:
     """Every anchor is compared with the references, which are the first of the anchors."""
     operators = metric.family.operators
     anchors = rng.permutation(len(batch))[:MOST_ANCHORS]
@@ -114,15 +110,10 @@ def _separation(
         table[index] = (distances / (units[index] or np.inf)).clip(max=1e6)
     chosen, gains, scores = separate(table, classes[anchors], count)
     scales = np.array(
-        [
-            gain * units[units > 0].min() / units[i] if units[i] else 0
-            for i, gain in zip(chosen, gains, strict=True)
-        ]
+        [gain * units[units > 0].min() / units[i] if units[i] else 0 for i, gain in zip(chosen, gains, strict=True)]
     )
     scales = np.where(scales > 0, scales / (scales.max() or 1), 1.0)
-    return Selection(
-        [_rescaled(operators[i], s) for i, s in zip(chosen, scales.tolist(), strict=True)], chosen, scores
-    )
+    return Selection([_rescaled(operators[i], s) for i, s in zip(chosen, scales.tolist(), strict=True)], chosen, scores)
 
 
 def _rescaled(operator: Operator, scale: float) -> Operator:

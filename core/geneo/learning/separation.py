@@ -14,11 +14,11 @@ from geneo.jit import summing
 
 Singles = NDArray[np.float32]
 
-SHARPNESS = 8
-GAINS = 2.0 ** (np.arange(-2, 12) / 4)
+SHARPNESS = 12
+GAINS = 2.0 ** (np.arange(-2, 14) / 6)
 """The scales tried for each operator, in units of its median distance."""
 FACTORS = (GAINS**-SHARPNESS).astype(np.float32)
-FLOOR = 0.05
+FLOOR = 0.3
 """Added to each share, so that a hopeless anchor cannot steer the choice."""
 REFITS = 2
 
@@ -26,7 +26,7 @@ REFITS = 2
 def separate(table: Singles, classes: Ints, count: int) -> tuple[list[int], list[float], list[float]]:
     """From table[operator, anchor, reference], which is overwritten: the operators, their gains and scores."""
     for votes in table:
-        np.power(votes.clip(0.02, 100), np.float32(-SHARPNESS), out=votes)
+        np.power(votes.clip(0.02, 20), np.float32(-SHARPNESS), out=votes)
     same = (classes[:, None] == classes[: table.shape[2]]).astype(np.float32)
     blank = 1 - np.eye(*same.shape, dtype=np.float32)
 
@@ -41,10 +41,7 @@ def separate(table: Singles, classes: Ints, count: int) -> tuple[list[int], list
         candidates = [index for index in range(len(table)) if index not in chosen]
         with parallel.progress(None):
             parallel.run(
-                "",
-                lambda i: _score(table[i], current, same, FACTORS, scores[i]),
-                candidates,
-                same.size < 2**12,
+                "", lambda i: _score(table[i], current, same, FACTORS, scores[i]), candidates, same.size < 2**12
             )
         index, gain = np.unravel_index(scores.argmax(), scores.shape)
         chosen[int(index)] = int(gain)
@@ -61,9 +58,7 @@ def separate(table: Singles, classes: Ints, count: int) -> tuple[list[int], list
 
     ranked, scores, total = list[int](), list[float](), blank
     while len(ranked) < count:
-        trials = {
-            i: np.minimum(total, table[i] * FACTORS[gain]) for i, gain in chosen.items() if i not in ranked
-        }
+        trials = {i: np.minimum(total, table[i] * FACTORS[gain]) for i, gain in chosen.items() if i not in ranked}
         score, index = max((accuracy(trial), i) for i, trial in trials.items())
         ranked.append(index)
         scores.append(score)

@@ -71,9 +71,7 @@ class AffineMap(NamedTuple):
 
     def broken_by(self, homomorphism: Homomorphism) -> int | None:
         """The first generator g for which A[T(g)y, gx] = A[y, x] fails, or the shift moves."""
-        slack, shift_slack = (
-            TOLERANCE * np.abs(part).max(initial=0) for part in (self.matrix.data, self.shift)
-        )
+        slack, shift_slack = (TOLERANCE * np.abs(part).max(initial=0) for part in (self.matrix.data, self.shift))
         for i, (g, image) in enumerate(zip(homomorphism.source.generators, homomorphism.images, strict=True)):
             gap = np.abs((self.matrix[image][:, g] - self.matrix).data).max(initial=0)
             if not (gap <= slack and np.abs(self.shift[image] - self.shift).max() <= shift_slack):
@@ -114,9 +112,7 @@ class Stencil(NamedTuple):
             low, high = Stencil(others).image((min(interval[0], 0), max(interval[1], 0)))
             least, most = Stencil(np.array(centre), None, self.shift).image(interval)
             return widened(low + least, high + most)
-        return scale_interval(
-            interval, self.kernel.clip(min=0).sum(), self.kernel.clip(max=0).sum(), self.shift
-        )
+        return scale_interval(interval, self.kernel.clip(min=0).sum(), self.kernel.clip(max=0).sum(), self.shift)
 
     def steepest(self, grid: Grid) -> Floats:
         """The signs that attain the norm at the middle of a grid that is large enough."""
@@ -175,7 +171,5 @@ class Stencil(NamedTuple):
             elif self.boundary == "reflect":
                 lines.append(np.minimum(x % (2 * length), ~x % (2 * length)))
             else:
-                lines.append(
-                    np.where(x < length, x, -1) if self.boundary == "zero" else x.clip(0, length - 1)
-                )
+                lines.append(np.where(x < length, x, -1) if self.boundary == "zero" else x.clip(0, length - 1))
         return lines

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 
 import numpy as np
 
@@ -15,17 +16,13 @@ from geneo.operators.blocks import Blocks
 def balls(complex: Complex, radius: int) -> Blocks:
     key = ("balls", min(radius, complex.size))
     if key not in complex.derived:
-        complex.derived[key] = (
-            _on_grid(complex, key[1]) if isinstance(complex, Grid) else _on_graph(complex, key[1])
-        )
+        complex.derived[key] = _on_grid(complex, key[1]) if isinstance(complex, Grid) else _on_graph(complex, key[1])
     blocks: Blocks = complex.derived[key]
     return blocks
 
 
 def _on_graph(complex: Complex, radius: int) -> Blocks:
-    starts, neighbours = (
-        part.astype(np.int64) for part in (complex.adjacency.indptr, complex.adjacency.indices)
-    )
+    starts, neighbours = (part.astype(np.int64) for part in (complex.adjacency.indptr, complex.adjacency.indices))
     lengths, nothing = np.zeros(complex.size, np.int64), np.empty(0, np.int64)
     _search(starts, neighbours, radius, limits.max_values, lengths, nothing)
     _check(lengths.max(), lengths.sum())
@@ -70,7 +67,7 @@ def _on_grid(grid: Grid, radius: int) -> Blocks:
         (False,) * absent + grid.wraps,
         (0,) * absent + grid.strides,
     )
-    box = np.prod([min(2.0 * radius + 1, n) for n in lengths])
+    box = math.prod(min(2 * radius + 1, n) for n in lengths)
     _check(box, box**2 / 2)
     views = [_views(n, wrap, stride, radius) for n, wrap, stride in zip(lengths, wraps, strides, strict=True)]
     patterns = []
@@ -78,7 +75,7 @@ def _on_grid(grid: Grid, radius: int) -> Blocks:
         steps, offsets = (functools.reduce(np.add.outer, column) for column in zip(*parts, strict=True))
         patterns.append(offsets[steps <= radius])
     starts = offsets_of([*map(len, patterns)])
-    (z, zs), (y, ys), (x, xs) = views
+    (z, _), (y, ys), (x, xs) = views
     pattern = ((z[:, None] * len(ys) + y).reshape(-1, 1) * len(xs) + np.arange(len(xs))).ravel()
     firsts = (np.arange(0, grid.size, lengths[2])[:, None] + np.searchsorted(x, range(len(xs)))).ravel()
     runs = np.column_stack([firsts, np.append(firsts[1:], grid.size), starts[pattern], starts[pattern + 1]])

@@ -27,7 +27,7 @@ class Taps:
 
     def __init__(self, grid: Grid, stencil: Stencil) -> None:
         self.grid, self.stencil = grid, stencil
-        padded = np.prod(np.add(grid.lengths, stencil.kernel.shape) - 1.0)
+        padded = float(np.prod(np.add(grid.lengths, stencil.kernel.shape) - 1.0))
         limits.check("max_values", padded, "values in the grid once it is padded for this kernel")
 
     @cached_property
@@ -68,15 +68,14 @@ class Bank:
             return self._by_fft(functions)
         images = functions.reshape(-1, *self._shape)
         outputs = np.empty((len(self._members), *images.shape))
-        _convolve(images, *self._lines, self._offsets, self._starts, self._weights, outputs)
+        zs, ys, xs = self._lines
+        _convolve(images, zs, ys, xs, self._offsets, self._starts, self._weights, outputs)
         return outputs.reshape(len(self._members), *functions.shape)
 
     def _by_fft(self, functions: Floats) -> Floats:
         index = self._stencil.padding(self._grid)
         shape, axes = [fft.next_fast_len(n, real=True) for n in index.shape], range(-index.ndim, 0)
-        valid = tuple(
-            slice(side - 1, n) for side, n in zip(self._stencil.kernel.shape, index.shape, strict=True)
-        )
+        valid = tuple(slice(side - 1, n) for side, n in zip(self._stencil.kernel.shape, index.shape, strict=True))
         outputs = np.empty((len(self._members), *functions.shape))
         for i, member in enumerate(self._members):
             response = fft.rfftn(member.stencil.kernel, shape, axes)
@@ -88,14 +87,7 @@ class Bank:
 
 @kernel
 def _convolve(
-    images: Floats,
-    zs: Ints,
-    ys: Ints,
-    xs: Ints,
-    offsets: Ints,
-    starts: Ints,
-    weights: Floats,
-    outputs: Floats,
+    images: Floats, zs: Ints, ys: Ints, xs: Ints, offsets: Ints, starts: Ints, weights: Floats, outputs: Floats
 ) -> None:
     depth, height, width = images.shape[1:]
     stride = len(xs)

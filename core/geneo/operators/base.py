@@ -109,6 +109,6 @@ def _plain(value: Any) -> Any:
         entries = value.tocoo()
         rows, columns, values = entries.row.tolist(), entries.col.tolist(), entries.data.tolist()
         return {"shape": [*value.shape], "rows": rows, "columns": columns, "values": values}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return [*map(_plain, value)]
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

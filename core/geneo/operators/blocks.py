@@ -42,9 +42,7 @@ class Blocks:
         run = np.repeat(np.arange(len(self.runs)), self.runs[:, 1] - self.runs[:, 0])
         rows = np.repeat(np.arange(len(run)), self.sizes[run])
         places = np.arange(len(rows)) + (self.runs[run, 2] - offsets_of(self.sizes[run])[:-1])[rows]
-        return sparse.csr_array(
-            (np.ones(len(rows)), (rows, rows + self.offsets[places])), shape=(len(run), columns)
-        )
+        return sparse.csr_array((np.ones(len(rows)), (rows, rows + self.offsets[places])), shape=(len(run), columns))
 
     def reduce(self, functions: Floats, reduction: Reduction) -> Floats:
         outputs = np.empty((len(functions), self.runs[-1, 1]))

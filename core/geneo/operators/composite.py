@@ -1,10 +1,10 @@
 """Operators made of others."""
 
 import functools
-from fractions import Fraction
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -22,13 +22,9 @@ from geneo.operators.space import Space
 
 def check_source(operator: Operator, space: Space, *path: str | int) -> None:
     group, other = operator.source.group, space.group
-    same = group is other or (
-        group.complex == other.complex and np.array_equal(group.generators, other.generators)
-    )
+    same = group is other or (group.complex == other.complex and np.array_equal(group.generators, other.generators))
     if not same:
-        raise InvalidRequest(
-            "This operator was built for another complex or group than the one it reads.", *path
-        )
+        raise InvalidRequest("This operator was built for another complex or group than the one it reads.", *path)
 
 
 def check_one_target(operators: Sequence[Operator]) -> None:
@@ -40,15 +36,11 @@ def check_one_target(operators: Sequence[Operator]) -> None:
             and operator.codomain.complex != first.codomain.complex
         ):
             raise InvalidRequest(
-                f"Operator {i} has another target complex than operator 0; give them all the same.",
-                "operators",
-                i,
+                f"Operator {i} has another target complex than operator 0; give them all the same.", "operators", i
             )
         if not operator.homomorphism.agrees_with(first.homomorphism):
             raise InvalidRequest(
-                f"Operator {i} has another homomorphism T than operator 0; give them all the same.",
-                "operators",
-                i,
+                f"Operator {i} has another homomorphism T than operator 0; give them all the same.", "operators", i
             )
 
 
@@ -92,9 +84,7 @@ class Chain(Composite):
         for i, step in enumerate(self.operators):
             check_source(step, self.codomain, "operators", i)
             self.codomain = Space(step.codomain.complex, step.codomain.group)
-        self.homomorphism = functools.reduce(
-            Homomorphism.then, (step.homomorphism for step in self.operators)
-        )
+        self.homomorphism = functools.reduce(Homomorphism.then, (step.homomorphism for step in self.operators))
 
     def __call__(self, functions: Floats) -> Floats:
         for i in range(len(self.operators)):
@@ -138,10 +128,7 @@ class Combination(Composite):
         for i, operator in enumerate(self.operators):
             check_source(operator, self.source, "operators", i)
         check_one_target(self.operators)
-        self.codomain, self.homomorphism = (
-            Space(first.codomain.complex, first.codomain.group),
-            first.homomorphism,
-        )
+        self.codomain, self.homomorphism = (Space(first.codomain.complex, first.codomain.group), first.homomorphism)
         weights = check_weights(self.weights, self.reduce, self.normalize, count, "operator")
         self._weights: list[float] = normalized(weights, self.normalize or self.reduce == "mean").tolist()
         self._reduction = None if self.reduce in (None, "mean") else Reduction.of(self.reduce, count)
@@ -154,9 +141,7 @@ class Combination(Composite):
                 total += weight * self._output(i, functions)
             return total
         outputs = np.concatenate([self._output(i, functions) for i in range(count)], axis=1)
-        return Blocks(np.array([[0, size, 0, count]]), size * np.arange(count)).reduce(
-            outputs, self._reduction
-        )
+        return Blocks(np.array([[0, size, 0, count]]), size * np.arange(count)).reduce(outputs, self._reduction)
 
     @cached_property
     def _stencil(self) -> Stencil | None:
@@ -177,15 +162,11 @@ class Combination(Composite):
         bounds = [operator.lipschitz for operator in self.operators]
         if self._reduction:
             return max(bounds)
-        return sum(
-            (abs(weight) * bound for weight, bound in zip(self._weights, bounds, strict=True) if weight), 0.0
-        )
+        return sum((abs(weight) * bound for weight, bound in zip(self._weights, bounds, strict=True) if weight), 0.0)
 
     def checked_image(self, interval: Interval, path: Path, escapes: list[OutOfBounds]) -> Interval:
         places = enumerate(self.operators)
-        ranges = np.array(
-            [part.checked_image(interval, (*path, "operators", i), escapes) for i, part in places]
-        )
+        ranges = np.array([part.checked_image(interval, (*path, "operators", i), escapes) for i, part in places])
         if self._stencil:
             return self._stencil.image(interval)
         if self._reduction:
@@ -198,9 +179,7 @@ class Combination(Composite):
             return super().affine_map()
         maps, entries = [], 0
         for operator in self.operators:
-            if (part := operator.affine_map()) is None or (
-                entries := entries + part.matrix.nnz
-            ) > LARGEST_MATRIX:
+            if (part := operator.affine_map()) is None or (entries := entries + part.matrix.nnz) > LARGEST_MATRIX:
                 return None
             maps.append(part)
         return AffineMap.combine(self._weights, maps)

@@ -92,9 +92,7 @@ class Convolution(Filter):
         super().__post_init__()
         kernel = as_floats(self.kernel, "kernel")
         limits.check("max_kernel", kernel.size, "entries in this kernel", "kernel")
-        if kernel.ndim not in (len(self.grid.shape), self.grid.dimension) or not all(
-            n % 2 for n in kernel.shape
-        ):
+        if kernel.ndim not in (len(self.grid.shape), self.grid.dimension) or not all(n % 2 for n in kernel.shape):
             raise InvalidRequest(
                 f"The kernel needs {len(self.grid.shape)} axes, like the grid, each of odd length; "
                 f"this one has shape {[*kernel.shape]}.",
@@ -133,9 +131,7 @@ class Radial(Filter):
         kernel = (bumps * weights).sum(axis=1)[ring]
         norm = no_overflow(np.abs(kernel).sum(), "The kernel's norm", "weights")
         if norm == 0:
-            raise InvalidRequest(
-                "This kernel is zero everywhere; widen 'sigma' or move the centres.", "weights"
-            )
+            raise InvalidRequest("This kernel is zero everywhere; widen 'sigma' or move the centres.", "weights")
         self.passes = [self._taps(kernel / norm)]
 
 
@@ -175,8 +171,7 @@ class Gaussian(Filter):
         if np.prod([float(kernel.size) for kernel in kernels]) > limits.max_kernel:
             return None
         return Stencil(
-            np.asarray(functools.reduce(np.multiply, kernels)),
-            None if all(self.grid.wraps) else self.boundary,
+            np.asarray(functools.reduce(np.multiply, kernels)), None if all(self.grid.wraps) else self.boundary
         )
 
     def flaw(self) -> None:

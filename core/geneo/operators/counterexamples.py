@@ -42,17 +42,9 @@ def _probes(operator: Operator, whole: AffineMap | None) -> list[Floats]:
 def _starts(operator: Operator, probes: list[Floats]) -> Iterator[Floats]:
     """Functions of Φ, the likeliest first, and fewer on a large complex."""
     size, rng = operator.source.complex.size, np.random.default_rng(0)
-    boxes = (
-        [operator.source.bounds] if operator.source.bounds else [(0, 1), (-1, 1), (-100, 100), (-1e6, 1e6)]
-    )
+    boxes = [operator.source.bounds] if operator.source.bounds else [(0, 1), (-1, 1), (-100, 100), (-1e6, 1e6)]
     spikes = [np.arange(size) == vertex for vertex in rng.permutation(size)[:4]]
-    shapes = [
-        rng.permutation(size) / 2 ** size.bit_length(),
-        *spikes,
-        *(~spike for spike in spikes),
-        0.0,
-        1.0,
-    ]
+    shapes = [rng.permutation(size) / 2 ** size.bit_length(), *spikes, *(~spike for spike in spikes), 0.0, 1.0]
     mixes = (low * (1.0 - shape) + high * shape + np.zeros(size) for shape in shapes for low, high in boxes)
     near_probes = (probe + rng.uniform(-1e-3, 1e-3, size) for probe in probes)
     starts = itertools.chain(itertools.islice(mixes, len(boxes)), near_probes, mixes)

@@ -85,11 +85,7 @@ class Family:
         return [piece for stage in stages for piece in stage.split(STAGE_VALUES)]
 
     def evaluate(
-        self,
-        name: str,
-        functions: Floats,
-        use: Callable[[Stage, slice, Floats], Result],
-        stages: Sequence[Stage] = (),
+        self, name: str, functions: Floats, use: Callable[[Stage, slice, Floats], Result], stages: Sequence[Stage] = ()
     ) -> list[Result]:
         """`use(stage, rows, outputs)` on every piece of the outputs, on every core."""
         tasks = [
@@ -121,7 +117,5 @@ def apply(operators: Sequence[Operator], functions: ArrayLike, check: bool = Tru
     """
     family = Family(operators, check)
     batch = family.space.functions(functions)
-    limits.check(
-        "max_answer", len(batch) * sum(stage.width for stage in family.stages), "numbers in the answer"
-    )
+    limits.check("max_answer", len(batch) * sum(stage.width for stage in family.stages), "numbers in the answer")
     return family.apply(batch)

@@ -107,12 +107,8 @@ class Pool(Gather):
             moved = counts @ salt[g]
             images[i, np.argsort(moved, kind="stable")] = np.argsort(hashes, kind="stable")
             if len(stray := np.flatnonzero(~np.isin(moved, hashes))) or (hashes[images[i]] != moved).any():
-                block = (
-                    f"block {stray[0]} to a set that is no block" if len(stray) else "blocks to rarer ones"
-                )
-                self._advice = (
-                    f"Generator {i} sends {block}, so no T is induced. Choose blocks that G permutes."
-                )
+                block = f"block {stray[0]} to a set that is no block" if len(stray) else "blocks to rarer ones"
+                self._advice = f"Generator {i} sends {block}, so no T is induced. Choose blocks that G permutes."
                 return Homomorphism.trivial(group, complex)
         for i, image in enumerate(images):
             if reason := complex.torn_by(image):

@@ -28,9 +28,7 @@ class Linear(Operator):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._aim(self.target)
-        given: sparse.sparray = (
-            self.matrix if sparse.issparse(self.matrix) else as_floats(self.matrix, "matrix")
-        )
+        given: sparse.sparray = self.matrix if sparse.issparse(self.matrix) else as_floats(self.matrix, "matrix")
         shape = (self.codomain.complex.size, self.source.complex.size)
         if given.shape != shape:
             raise InvalidRequest(

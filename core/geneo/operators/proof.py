@@ -49,18 +49,14 @@ def verify(operator: Operator) -> Verdict:
         error = NotEquivariant(f"This operator is not equivariant: {flaw.reason}. {flaw.remedy}", *flaw.path)
     elif lipschitz > 1 + TOLERANCE and (evidence := counterexamples.against_non_expansivity(operator, whole)):
         path, node = _loudest(operator)
-        error = Expansive(
-            f"This operator is expansive: its Lipschitz bound is {lipschitz:.10g}. {node.remedy}", *path
-        )
+        error = Expansive(f"This operator is expansive: its Lipschitz bound is {lipschitz:.10g}. {node.remedy}", *path)
     elif flaw or lipschitz > 1 + TOLERANCE:
         error = _unproved(operator, flaw, lipschitz)
     elif error := escape:
         evidence = counterexamples.against_bounds(operator, _last(operator).codomain)
     if error and evidence:
         error.extra["counterexample"] = evidence
-    return Verdict(
-        "refuted" if evidence else "unknown" if error else "proved", lipschitz, image, evidence, error
-    )
+    return Verdict("refuted" if evidence else "unknown" if error else "proved", lipschitz, image, evidence, error)
 
 
 def _range(operator: Operator) -> tuple[Interval | None, OutOfBounds | None]:

@@ -81,9 +81,7 @@ class Reduction(NamedTuple):
         if self.code == POWER:
             lows, highs = np.maximum(np.maximum(lows, -highs), 0), np.maximum(-lows, highs)
         ends = (ends if np.isfinite(ends).all() else None for ends in (lows, highs))
-        least, most = (
-            None if end is None else reduce_values(end.copy(), end.copy(), len(end), *self) for end in ends
-        )
+        least, most = (None if end is None else reduce_values(end.copy(), end.copy(), len(end), *self) for end in ends)
         return float(lows.min()) if least is None else least, float(highs.max()) if most is None else most
 
 
@@ -108,9 +106,7 @@ def normalized(weights: Floats, normalize: bool, name: str = "weights") -> Float
 
 
 @leaf
-def reduce_values(
-    values: Floats, scratch: Floats, count: int, code: int, parameter: float, bound: float
-) -> float:
+def reduce_values(values: Floats, scratch: Floats, count: int, code: int, parameter: float, bound: float) -> float:
     """Reduce the first `count` values. Both arrays are overwritten."""
     if code == QUANTILE:
         return _quantile(values, count, parameter)
@@ -121,11 +117,7 @@ def reduce_values(
     result: float = values[0]
     for i in range(1, count):
         result = (
-            result + values[i]
-            if code == MEAN
-            else min(result, values[i])
-            if code == MIN
-            else max(result, values[i])
+            result + values[i] if code == MEAN else min(result, values[i]) if code == MIN else max(result, values[i])
         )
     return result / count if code == MEAN else result
 
@@ -167,9 +159,7 @@ def _quantile(values: Floats, count: int, q: float) -> float:
     above: float = values[rank + 1]
     for i in range(rank + 2, count):
         above = min(above, values[i])
-    return (
-        below + share * (above - below) if (below < 0) == (above < 0) else (1 - share) * below + share * above
-    )
+    return below + share * (above - below) if (below < 0) == (above < 0) else (1 - share) * below + share * above
 
 
 @leaf

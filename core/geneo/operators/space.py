@@ -18,9 +18,7 @@ from geneo.groups.named import span
 class Space:
     """The perception pair (Φ, G). Φ is every function on the complex, or the box [low, high]^V of `bounds`."""
 
-    def __init__(
-        self, complex: Complex, group: Group | None = None, bounds: Sequence[float] | None = None
-    ) -> None:
+    def __init__(self, complex: Complex, group: Group | None = None, bounds: Sequence[float] | None = None) -> None:
         self.complex = complex
         self.group = group or groups.trivial(complex)
         self.bounds: Interval | None = None
@@ -100,9 +98,7 @@ class Target:
     def to_json(self) -> dict[str, Any]:
         homomorphism: Any = self.homomorphism
         if homomorphism is not None and homomorphism != "trivial":
-            homomorphism = [
-                {"from": np.asarray(g).tolist(), "to": np.asarray(h).tolist()} for g, h in homomorphism
-            ]
+            homomorphism = [{"from": np.asarray(g).tolist(), "to": np.asarray(h).tolist()} for g, h in homomorphism]
         fields = {
             "complex": self.complex and self.complex.to_json(),
             "group": self.group and self.group.to_json(),

@@ -30,9 +30,7 @@ class Diagrams:
         return cls(arranged, spans.reshape(*counts.shape, 3))
 
     @classmethod
-    def assemble(
-        cls, shape: tuple[int, ...], parts: Sequence[tuple[slice, list[int], "Diagrams"]]
-    ) -> "Diagrams":
+    def assemble(cls, shape: tuple[int, ...], parts: Sequence[tuple[slice, list[int], "Diagrams"]]) -> "Diagrams":
         """One table from parts, each with the rows and the columns that it fills."""
         spans = np.zeros((*shape, 3), np.int64)
         starts = offsets_of([len(part.bars) for *_, part in parts])

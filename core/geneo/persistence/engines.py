@@ -28,9 +28,7 @@ def check_degrees(degrees: Sequence[int] | None, dimension: int) -> list[int]:
         raise InvalidRequest("List at least one degree, or leave the field out for all of them.", "degrees")
     for i, degree in enumerate(degrees):
         if not 0 <= degree <= dimension:
-            raise InvalidRequest(
-                f"There is no degree {degree} here; choose from 0 to {dimension}.", "degrees", i
-            )
+            raise InvalidRequest(f"There is no degree {degree} here; choose from 0 to {dimension}.", "degrees", i)
     return [*degrees]
 
 
@@ -51,9 +49,7 @@ class Engine:
 
     def __init__(self, complex: Complex, degrees: Sequence[int], field: int) -> None:
         if not 2 <= field < 2**31 or not np.all(field % np.arange(2, math.isqrt(field) + 1)):
-            raise InvalidRequest(
-                f"The field is Z/p for a prime p below 2^31, such as 2 or 3; not {field}.", "field"
-            )
+            raise InvalidRequest(f"The field is Z/p for a prime p below 2^31, such as 2 or 3; not {field}.", "field")
         self._degrees = np.array(degrees)
         self._absent = self._degrees > complex.dimension
         self._bars = _choose(complex, min(max(degrees), complex.dimension), field)
@@ -80,6 +76,4 @@ def persistence(
     engine = Engine(complex, chosen, field)
     tasks = parallel.spans(len(batch), TASK_VALUES / complex.size)
     parts = parallel.run("diagrams", lambda rows: engine(batch[rows]), tasks)
-    return [
-        [part.bars[start:stop] for start, _, stop in row] for part in parts for row in part.spans.tolist()
-    ]
+    return [[part.bars[start:stop] for start, _, stop in row] for part in parts for row in part.spans.tolist()]

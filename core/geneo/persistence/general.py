@@ -36,6 +36,4 @@ class GudhiEngine:
             for degree in range(self._top + 1):
                 bars = np.minimum(tree.persistence_intervals_in_dimension(degree), len(levels)).reshape(-1, 2)
                 diagrams.append(np.append(levels, np.inf)[bars.astype(np.int64)])
-        return np.concatenate(diagrams), np.array([len(bars) for bars in diagrams]).reshape(
-            len(functions), -1
-        )
+        return np.concatenate(diagrams), np.array([len(bars) for bars in diagrams]).reshape(len(functions), -1)

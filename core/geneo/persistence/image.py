@@ -69,9 +69,7 @@ class ImageEngine:
 
 
 @kernel
-def _bars(
-    images: Floats, real: Nodes, ghosts: Nodes, seam: Nodes, ring: Ints, links: NDArray[np.int32]
-) -> Bars:
+def _bars(images: Floats, real: Nodes, ghosts: Nodes, seam: Nodes, ring: Ints, links: NDArray[np.int32]) -> Bars:
     pixels, outside = images[0].size, len(real)
     bars, counts = np.empty((len(images) * (pixels + 4), 2)), np.zeros((len(images), 3), np.int64)
     heights, masks = np.full(outside + 1, np.inf), np.empty(outside, np.uint8)
@@ -100,9 +98,7 @@ def _bars(
 
 
 @leaf
-def _compare(
-    image: Floats, real: Nodes, ghosts: Nodes, seam: Nodes, ring: Ints, heights: Floats, masks: Masks
-) -> None:
+def _compare(image: Floats, real: Nodes, ghosts: Nodes, seam: Nodes, ring: Ints, heights: Floats, masks: Masks) -> None:
     """Mark each pixel's lower neighbours. Of equal values, the one that comes first is the lower."""
     stride = image.shape[1] + 2
     for y in range(image.shape[0]):
@@ -115,9 +111,7 @@ def _compare(
     for p in range(len(masks) - 2 * stride - 2):
         c = here[p + 1]
         before = (north[p] <= c) | (north[p + 1] <= c) << 1 | (north[p + 2] <= c) << 2 | (here[p] <= c) << 7
-        after = (
-            (here[p + 2] < c) << 3 | (south[p + 2] < c) << 4 | (south[p + 1] < c) << 5 | (south[p] < c) << 6
-        )
+        after = (here[p + 2] < c) << 3 | (south[p + 2] < c) << 4 | (south[p + 1] < c) << 5 | (south[p] < c) << 6
         out[p] = before | after
     for pixel in seam:
         mask, c = 0, heights[pixel]
@@ -156,13 +150,7 @@ def _point(
 
 @leaf
 def _critical_edges(
-    saddles: Nodes,
-    masks: Masks,
-    links: NDArray[np.int32],
-    heights: Floats,
-    values: Floats,
-    ends: Nodes,
-    sides: Nodes,
+    saddles: Nodes, masks: Masks, links: NDArray[np.int32], heights: Floats, values: Floats, ends: Nodes, sides: Nodes
 ) -> int:
     edges = 0
     for p in saddles:

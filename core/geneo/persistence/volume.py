@@ -70,16 +70,12 @@ def _torus_bars(heights: Floats, real: Nodes, strides: Ints, field: int) -> tupl
 
     rising, joined = np.empty(edges, np.uint32), np.zeros(edges, np.bool_)
     argsort(values[0], edges, rising)
-    count = sweep(
-        True, rising, values[0], _ends(cells[0, :edges], real, strides), joined, down, heights, bars, 0
-    )
+    count = sweep(True, rising, values[0], _ends(cells[0, :edges], real, strides), joined, down, heights, bars, 0)
     ends[0] = count = essential(heights[find(down, unsigned(first))], bars, count)
 
     falling, closed = np.empty(squares, np.uint32), np.zeros(squares, np.bool_)
     argsort(values[1], squares, falling)
-    voids = sweep(
-        False, falling, values[1], _ends(cells[1, :squares], real, -strides), closed, up, tops, holes, 0
-    )
+    voids = sweep(False, falling, values[1], _ends(cells[1, :squares], real, -strides), closed, up, tops, holes, 0)
 
     loops, fillers = rising[~joined[rising]], falling[~closed[falling]]
     killed = reduce_squares(cells[0][loops], cells[1][fillers], gradient, real, strides, field)

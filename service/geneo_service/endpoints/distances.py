@@ -89,9 +89,7 @@ class BottleneckResponse(Output):
 @endpoint("distances/bottleneck", diagrams=[[[0, "Infinity"], [2, 7]], [[1, "Infinity"], [1, 9], [3, 4]]])
 def bottleneck_distances(request: BottleneckRequest) -> BottleneckResponse:
     """d_match: the exact bottleneck distance between diagrams."""
-    return BottleneckResponse(
-        distances=encoded(geneo.bottleneck(request.diagrams, request.against), request.encoding)
-    )
+    return BottleneckResponse(distances=encoded(geneo.bottleneck(request.diagrams, request.against), request.encoding))
 
 
 class OperatorDistancesRequest(WithHomology, WithOperators):
@@ -140,9 +138,5 @@ class NeighborsResponse(Output):
 @endpoint("neighbors", **SPACE, operators=FILTERS, functions=FUNCTIONS, k=2)
 def nearest_neighbors(request: NeighborsRequest) -> NeighborsResponse:
     """For each function, its exact k nearest in `against`, or among the other functions."""
-    indices, distances = geneo.neighbors(
-        request.build_metric(), request.functions, request.k, request.against
-    )
-    return NeighborsResponse(
-        indices=encoded(indices, request.encoding), distances=encoded(distances, request.encoding)
-    )
+    indices, distances = geneo.neighbors(request.build_metric(), request.functions, request.k, request.against)
+    return NeighborsResponse(indices=encoded(indices, request.encoding), distances=encoded(distances, request.encoding))

@@ -50,9 +50,7 @@ class GroupDistancesRequest(VertexDistancesRequest):
     """Elements of the group."""
 
 
-@endpoint(
-    "distances/group", **SPACE, functions=FUNCTIONS[:1], elements=[[0, 1, 2, 3, 4, 5], [2, 3, 4, 5, 0, 1]]
-)
+@endpoint("distances/group", **SPACE, functions=FUNCTIONS[:1], elements=[[0, 1, 2, 3, 4, 5], [2, 3, 4, 5, 0, 1]])
 def group_distances(request: GroupDistancesRequest) -> DistanceMatrix:
     """D_G between elements of the group, with Φ the G-orbits of the functions."""
     distances = geneo.group_distances(request.build_space(), request.functions, request.elements)

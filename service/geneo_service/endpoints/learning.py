@@ -35,7 +35,7 @@ def orbit_basis(request: BasisRequest) -> OperatorList:
     """One normalised linear GENEO per orbit of G on target × source vertices."""
     space = request.build_space()
     with at("target"):
-        target = request.target and request.target.build(space)
+        target = request.target.build(space) if request.target else None
     return OperatorList(operators=geneo.basis(space, target, request.radius))
 
 
@@ -49,9 +49,7 @@ class SampleRequest(OnSpace):
 @endpoint("operators/sample", **SPACE, count=3)
 def sample_operators(request: SampleRequest) -> OperatorList:
     """Random proved GENEOs for this space."""
-    return OperatorList(
-        operators=geneo.sample(request.build_space(), request.count, request.seed, request.kinds)
-    )
+    return OperatorList(operators=geneo.sample(request.build_space(), request.count, request.seed, request.kinds))
 
 
 class SelectRequest(WithHomology, WithFunctions, WithOperators):
@@ -71,14 +69,13 @@ class Selection(OperatorList):
     """`separation`: the soft nearest-neighbour accuracy of the operators so far. `within_class`: the distance."""
 
 
-@endpoint(
-    "operators/select", **SPACE, operators=FILTERS, functions=FUNCTIONS, labels=["a", "a", "b", "b"], count=2
-)
+@endpoint("operators/select", **SPACE, operators=FILTERS, functions=FUNCTIONS, labels=["a", "a", "b", "b"], count=2)
 def select_operators(request: SelectRequest) -> Selection:
     """A small family, rescaled, whose D_match separates the classes."""
-    data = request.functions, request.labels, request.count
-    options = request.degrees, request.method, request.field, request.seed
-    return Selection.model_validate(geneo.select(request.build_operators(), *data, *options))
+    options = request.count, request.degrees, request.method, request.field, request.seed
+    return Selection.model_validate(
+        geneo.select(request.build_operators(), request.functions, request.labels, *options)
+    )
 
 
 class CoverRequest(OperatorDistancesRequest):
@@ -110,9 +107,7 @@ class Approximation(OperatorList):
 @endpoint("operators/approximate", **SPACE, functions=FUNCTIONS, epsilon=0.5)
 def approximate_natural_distance(request: ApproximateRequest) -> Approximation:
     """A few operators whose D_match is within ε of d_G on these functions."""
-    return Approximation.model_validate(
-        geneo.approximate(request.build_space(), request.functions, request.epsilon)
-    )
+    return Approximation.model_validate(geneo.approximate(request.build_space(), request.functions, request.epsilon))
 
 
 class FitRequest(WithFunctions, WithOperators):

@@ -63,11 +63,7 @@ def verify_operators(request: VerifyRequest) -> VerifyResponse:
         found = geneo.verify(operator)
         results.append(verdict := Verdict.model_validate(found))
         if error := found.error:
-            verdict.code, verdict.detail, verdict.pointer = (
-                error.code,
-                error.detail,
-                f"/operators/{i}{error.pointer}",
-            )
+            verdict.code, verdict.detail, verdict.pointer = (error.code, error.detail, f"/operators/{i}{error.pointer}")
         if found.counterexample:
             numbers += 3 * found.counterexample.function.size + found.counterexample.outputs.size
             limits.check("max_answer", numbers, "or more numbers in the counterexamples", "operators")
@@ -89,7 +85,5 @@ def persistence_diagrams(request: PersistenceRequest) -> PersistenceResponse:
     """The diagrams of each function's sublevel, lower-star filtration."""
     complex = request.build_complex()
     diagrams = geneo.persistence(complex, request.functions, request.degrees, request.field)
-    limits.check(
-        "max_answer", sum(bars.size for row in diagrams for bars in row), "numbers in these diagrams"
-    )
+    limits.check("max_answer", sum(bars.size for row in diagrams for bars in row), "numbers in these diagrams")
     return PersistenceResponse(degrees=check_degrees(request.degrees, complex.dimension), diagrams=diagrams)

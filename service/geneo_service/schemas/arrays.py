@@ -16,9 +16,7 @@ from geneo.limits import limits
 from geneo_service.schemas.base import Extended, Input, Many, Pair, Real, Some, Vertex, in_json
 
 Encoding = Literal["json", "base64"]
-Dtype = Literal[
-    "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64"
-]
+Dtype = Literal["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64"]
 
 
 class PackedArray(Input):
@@ -34,9 +32,7 @@ class PackedArray(Input):
         return cls.model_construct(dtype=cast(Dtype, array.dtype.name), shape=[*array.shape], base64=text)
 
     def unpack(self) -> NDArray[Any]:
-        limits.check(
-            "max_values", math.prod(max(side, 1) for side in self.shape), "values in this array", "shape"
-        )
+        limits.check("max_values", math.prod(max(side, 1) for side in self.shape), "values in this array", "shape")
         try:
             data = pybase64.b64decode_as_bytearray(self.base64, validate=True)
         except ValueError:

@@ -80,10 +80,7 @@ class SparseMatrix(Input):
     def build(self, source: geneo.Space) -> sparse.coo_array:
         if not len(self.rows) == len(self.columns) == len(self.values):
             raise InvalidRequest("'rows', 'columns' and 'values' must be equally long.", "values")
-        places = (
-            as_indices(self.rows, self.shape[0], "rows"),
-            as_indices(self.columns, self.shape[1], "columns"),
-        )
+        places = (as_indices(self.rows, self.shape[0], "rows"), as_indices(self.columns, self.shape[1], "columns"))
         return sparse.coo_array((self.values, places), shape=self.shape)
 
 
@@ -192,8 +189,7 @@ class LinearOperator(Node):
     core = geneo.Linear
     type: Literal["linear"]
     matrix: Annotated[
-        Annotated[Table, Tag("<rows>")] | Annotated[SparseMatrix, Tag("<sparse>")],
-        Discriminator(_matrix_form),
+        Annotated[Table, Tag("<rows>")] | Annotated[SparseMatrix, Tag("<sparse>")], Discriminator(_matrix_form)
     ]
     """A row for each target vertex."""
     target: Target | None = None

@@ -84,8 +84,4 @@ class MetricRequest(WithHomology, OnSpace):
             raise InvalidRequest(f"The metric '{self.metric}' needs operators; add them.", "operators")
         with at("operators"):
             operators = build_all(self.operators, space)
-        return (
-            geneo.Match(operators, self.degrees, self.field)
-            if self.metric == "match"
-            else geneo.Outputs(operators)
-        )
+        return geneo.Match(operators, self.degrees, self.field) if self.metric == "match" else geneo.Outputs(operators)

@@ -88,9 +88,7 @@ class AutomorphismGroup(Input):
         return geneo.automorphisms(complex, self.preserving)
 
 
-Group = TypeAliasType(
-    "Group", Annotated[NamedGroup | GeneratedGroup | AutomorphismGroup, Field(discriminator="type")]
-)
+Group = TypeAliasType("Group", Annotated[NamedGroup | GeneratedGroup | AutomorphismGroup, Field(discriminator="type")])
 
 
 class GeneratorImage(Input):
@@ -105,8 +103,7 @@ def _form(value: Any) -> str:
 
 
 Homomorphism = Annotated[
-    Annotated[Literal["trivial"], Tag("<name>")] | Annotated[Many[GeneratorImage], Tag("<pairs>")],
-    Discriminator(_form),
+    Annotated[Literal["trivial"], Tag("<name>")] | Annotated[Many[GeneratorImage], Tag("<pairs>")], Discriminator(_form)
 ]
 
 
@@ -124,9 +121,9 @@ class Target(Input):
 
     def build(self, source: geneo.Space) -> geneo.Target:
         with at("complex"):
-            complex = self.complex and self.complex.build()
+            complex = self.complex.build() if self.complex else None
         with at("group"):
-            group = self.group and self.group.build(complex or source.complex)
+            group = self.group.build(complex or source.complex) if self.group else None
         given = self.homomorphism
         homomorphism = [(pair.source, pair.to) for pair in given] if isinstance(given, list) else given
         return geneo.Target(complex, group, homomorphism, self.bounds)

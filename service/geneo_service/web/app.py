@@ -64,16 +64,12 @@ def create_app(settings: Settings) -> FastAPI:
             return handle
 
     for path, endpoint in ENDPOINTS.items():
-        app.router.add_api_route(
-            f"/v1/{path}", route_class_override=ComputingRoute, **openapi.route_options(endpoint)
-        )
+        app.router.add_api_route(f"/v1/{path}", route_class_override=ComputingRoute, **openapi.route_options(endpoint))
     _add_operations(app, settings, pool, metrics)
     app.mount("/explorer", StaticFiles(directory=EXPLORER))
     app.add_middleware(Gate, settings=settings, metrics=metrics)
     if settings.cors_origins:
-        app.add_middleware(
-            CORSMiddleware, settings.cors_origins, ["GET", "POST"], ["Authorization", "Content-Type"]
-        )
+        app.add_middleware(CORSMiddleware, settings.cors_origins, ["GET", "POST"], ["Authorization", "Content-Type"])
     _complete_openapi(app)
     return app
 
@@ -85,11 +81,7 @@ def _add_operations(app: FastAPI, settings: Settings, pool: Pool, metrics: Metri
         return Health()
 
     @app.get(
-        "/health/ready",
-        operation_id="ready",
-        tags=["service"],
-        response_model=Health,
-        responses=openapi.problems(503),
+        "/health/ready", operation_id="ready", tags=["service"], response_model=Health, responses=openapi.problems(503)
     )
     async def ready() -> Health | Response:
         """200 once the kernels are compiled and the workers have started."""
@@ -109,8 +101,7 @@ def _add_operations(app: FastAPI, settings: Settings, pool: Pool, metrics: Metri
     @app.get("/metrics", include_in_schema=False)
     async def prometheus() -> Response:
         return Response(
-            prometheus_client.generate_latest(metrics.registry),
-            media_type=prometheus_client.CONTENT_TYPE_LATEST,
+            prometheus_client.generate_latest(metrics.registry), media_type=prometheus_client.CONTENT_TYPE_LATEST
         )
 
     @app.get("/", include_in_schema=False)

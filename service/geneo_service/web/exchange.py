@@ -103,9 +103,7 @@ class Exchange(Response):
         if self._endpoint.takes_file:
             return
         if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
-            raise UnsupportedMediaType(
-                "Send 'Content-Type: application/json'; with curl, use --json and not -d."
-            )
+            raise UnsupportedMediaType("Send 'Content-Type: application/json'; with curl, use --json and not -d.")
         if query:
             raise InvalidRequest("The query takes only 'timeout'; all other fields go in the JSON body.")
 
@@ -154,24 +152,16 @@ class Exchange(Response):
 
     async def _progress(self, progress: dict[str, Any]) -> None:
         if not self._started:
-            await self._start(
-                200, {"content-type": EVENTS, "cache-control": "no-store", "x-accel-buffering": "no"}
-            )
+            await self._start(200, {"content-type": EVENTS, "cache-control": "no-store", "x-accel-buffering": "no"})
         await self._write(b"event: progress\ndata: " + orjson.dumps(progress) + b"\n\n")
 
     async def _deliver(self, status: int, chunks: list[bytes]) -> None:
         if self._events:
             self._record.status = status
-            chunks = [
-                b"event: result\ndata: " if status == 200 else b"event: error\ndata: ",
-                *chunks,
-                b"\n\n",
-            ]
+            chunks = [b"event: result\ndata: " if status == 200 else b"event: error\ndata: ", *chunks, b"\n\n"]
         else:
             media_type = "application/json" if status == 200 else MEDIA_TYPE
-            await self._start(
-                status, {"content-type": media_type, "content-length": str(sum(map(len, chunks)))}
-            )
+            await self._start(status, {"content-type": media_type, "content-length": str(sum(map(len, chunks)))})
         for chunk in chunks[:-1]:
             await self._write(chunk)
             await asyncio.sleep(0)  # A fast reader never makes the socket wait, and others need their turn.

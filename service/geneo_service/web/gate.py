@@ -56,13 +56,8 @@ class Gate:
                 record.status = message["status"]
                 added = {"x-request-id": record.request_id, "x-content-type-options": "nosniff"}
                 if record.seconds:
-                    added["server-timing"] = ", ".join(
-                        f"{k};dur={1000 * s:.2f}" for k, s in record.seconds.items()
-                    )
-                message["headers"] = [
-                    *message["headers"],
-                    *((k.encode(), v.encode()) for k, v in added.items()),
-                ]
+                    added["server-timing"] = ", ".join(f"{k};dur={1000 * s:.2f}" for k, s in record.seconds.items())
+                message["headers"] = [*message["headers"], *((k.encode(), v.encode()) for k, v in added.items())]
             await send(message)
 
         app = self._app

@@ -12,9 +12,7 @@ class Metrics:
     def __init__(self, pool: Pool, admission: Admission) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self.requests = Counter(
-            "geneo_requests", "Requests answered.", ["route", "status"], registry=registry
-        )
+        self.requests = Counter("geneo_requests", "Requests answered.", ["route", "status"], registry=registry)
         self.seconds = {
             phase: Histogram(f"geneo_{phase}_seconds", text, ["route"], buckets=SECONDS, registry=registry)
             for phase, text in (("queue", "Time waiting for a worker."), ("compute", "Time in a worker."))

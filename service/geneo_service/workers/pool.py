@@ -26,9 +26,7 @@ Header = dict[str, Any]
 
 
 class Worker:
-    def __init__(
-        self, child: psutil.Process, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-    ) -> None:
+    def __init__(self, child: psutil.Process, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._child, self._reader, self._writer = child, reader, writer
         self._baseline = self.memory()
         self.busy = self.watched = self.exhausted = False
@@ -36,9 +34,7 @@ class Worker:
     @classmethod
     async def start(cls, settings: Settings) -> "Worker":
         ours, theirs = socket.socketpair()
-        child = multiprocessing.get_context("forkserver").Process(
-            target=process.serve, args=(theirs, settings)
-        )
+        child = multiprocessing.get_context("forkserver").Process(target=process.serve, args=(theirs, settings))
         with theirs:
             await asyncio.to_thread(child.start)
         reader, writer = await asyncio.open_unix_connection(sock=ours, limit=CHUNK)
@@ -57,11 +53,7 @@ class Worker:
 
     @property
     def reusable(self) -> bool:
-        return (
-            not self.busy
-            and self.alive
-            and not (self.watched and self.memory() > self._baseline + KEPT_BYTES)
-        )
+        return not self.busy and self.alive and not (self.watched and self.memory() > self._baseline + KEPT_BYTES)
 
     def kill(self) -> None:
         with contextlib.suppress(psutil.Error):

@@ -31,9 +31,7 @@ def serve(channel: socket.socket, settings: Settings) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_exit_with_server, daemon=True).start()
-    with contextlib.suppress(
-        OSError
-    ):  # Where memory runs out, Linux should pick a worker and not the server.
+    with contextlib.suppress(OSError):  # Where memory runs out, Linux should pick a worker and not the server.
         Path("/proc/self/oom_score_adj").write_text("1000")
     settings.apply_limits()
     with contextlib.suppress(ConnectionError), channel.makefile("rb") as stream:
@@ -41,9 +39,7 @@ def serve(channel: socket.socket, settings: Settings) -> None:
         while lengths := stream.read(LENGTHS.size):
             header_length, body_length = LENGTHS.unpack(lengths)
             gc.disable()  # Parsing makes millions of lists, and each collection would walk them all.
-            _send(
-                channel, *_answer(channel, orjson.loads(stream.read(header_length)), stream.read(body_length))
-            )
+            _send(channel, *_answer(channel, orjson.loads(stream.read(header_length)), stream.read(body_length)))
             gc.enable()
 
 

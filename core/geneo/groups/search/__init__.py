@@ -3,8 +3,8 @@
 from geneo.groups.search.base import Alignment, Search
 from geneo.groups.search.branching import Branching
 from geneo.groups.search.listed import Listed
-from geneo.groups.search.shifted import Shifted
 from geneo.groups.search.product import Product
+from geneo.groups.search.shifted import Shifted
 from geneo.groups.search.sorted import Sorted
 
 __all__ = ["Alignment", "Branching", "Listed", "Product", "Search", "Shifted", "Sorted"]

@@ -29,9 +29,7 @@ class Branching(Search):
 
     def distances(self, rows: Floats, columns: Floats, ceilings: Floats) -> Floats:
         pairs = zip(rows, ceilings, strict=True)
-        return np.array(
-            [[self._search(phi, psi, top, UNBOUNDED).upper for psi in columns] for phi, top in pairs]
-        )
+        return np.array([[self._search(phi, psi, top, UNBOUNDED).upper for psi in columns] for phi, top in pairs])
 
     def align(self, phi: Floats, psi: Floats, budget: int) -> Alignment:
         return self._search(phi, psi, np.inf, budget)
@@ -69,10 +67,7 @@ def _branch(
     path, scratch = np.empty((depth + 1, size), np.int64), np.empty((2, size), np.int64)
     element = np.arange(size)
     path[0] = element
-    best = min(
-        best,
-        _bound(ordered[depth], psi, ascending, element, element, labels[depth], firsts[depth], scratch)[0],
-    )
+    best = min(best, _bound(ordered[depth], psi, ascending, element, element, labels[depth], firsts[depth], scratch)[0])
     root = _bound(ordered[0], psi, ascending, element, element, labels[0], firsts[0], scratch)[0]
     stack = [(root, 0.0, 0, 0)]  # The bound, a tie-breaker, the level, and the transversal element taken.
     while stack and budget > 0:
@@ -87,14 +82,7 @@ def _branch(
         children, below = stack[:0], level + 1
         for u in range(starts[level], starts[below]):
             largest, total = _bound(
-                ordered[below],
-                psi,
-                ascending,
-                path[level],
-                transversals[u],
-                labels[below],
-                firsts[below],
-                scratch,
+                ordered[below], psi, ascending, path[level], transversals[u], labels[below], firsts[below], scratch
             )
             if largest < best:
                 children.append((largest, total, below, u))

@@ -35,13 +35,7 @@ def _search(rows: Floats, columns: Floats, ceilings: Floats, elements: Nodes) ->
 
 @leaf
 def _row(
-    phi: Floats,
-    columns: Floats,
-    ceiling: float,
-    elements: Nodes,
-    probes: Nodes,
-    distances: Floats,
-    choices: Ints,
+    phi: Floats, columns: Floats, ceiling: float, elements: Nodes, probes: Nodes, distances: Floats, choices: Ints
 ) -> None:
     turn = 0
     for j in range(len(columns)):

@@ -30,9 +30,7 @@ class Shifted(Search):
 
 
 @kernel
-def _search(
-    rows: Floats, columns: Floats, ceilings: Floats, cosets: Ints, shifts: Ints
-) -> tuple[Floats, Ints]:
+def _search(rows: Floats, columns: Floats, ceilings: Floats, cosets: Ints, shifts: Ints) -> tuple[Floats, Ints]:
     distances = np.empty((len(rows), len(columns)))
     choices = np.zeros(distances.shape, np.int64)
     moved = np.empty(columns.shape[1])
@@ -66,9 +64,7 @@ def _wrap(x: int, length: int) -> int:
 
 
 @leaf
-def _slide(
-    phi: Floats, chi: Floats, shifts: Ints, probes: Ints, best: float, floor: float
-) -> tuple[float, int]:
+def _slide(phi: Floats, chi: Floats, shifts: Ints, probes: Ints, best: float, floor: float) -> tuple[float, int]:
     """Lower `best` to the least ‖φ − χ(· + shift)‖. A probe is a vertex of φ, or of χ if its last entry is 1."""
     depth, height, width = phi.shape
     count, choice = 4, -1
