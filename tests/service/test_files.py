@@ -189,7 +189,10 @@ def test_an_archive_of_several_arrays_needs_a_choice():
 
 
 CORNERS = "9 9 9\n0 0 0\n1 0 0\n1 1 0\n0 1 0.5\n"
-PLY = "ply\nformat {} 1.0\nelement vertex 5\nproperty float x\nproperty float y\nproperty float z\n{}element face {}\nproperty list uchar int vertex_indices\nend_header\n"
+PLY = (
+    "ply\nformat {} 1.0\nelement vertex 5\nproperty float x\nproperty float y\nproperty float z\n{}"
+    "element face {}\nproperty list uchar int vertex_indices\nend_header\n"
+)
 MESHES = [
     ("off", f"OFF\n# a square\n5 2 0\n\n{CORNERS}3 1 2 3\n3 1 3 4\n"),
     ("off", f"OFF5 1 0\n{CORNERS}4 1 2 3 4 255 0 0\n".replace("\n", "\r\n")),

@@ -41,7 +41,8 @@ def _the_next_request_is_answered(small):
 @contextmanager
 def sending(server, body, length=None):
     """A request on a bare socket, which leaving closes."""
-    head = f"POST /v1/distances/match HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: {length or len(body)}\r\n\r\n"
+    head = "POST /v1/distances/match HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
+    head += f"Content-Length: {length or len(body)}\r\n\r\n"
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
         connection.sendall(head.encode() + body)
         yield connection

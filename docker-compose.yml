@@ -1,0 +1,71 @@
+x-locked: &locked
+  read_only: true
+  tmpfs: ["/tmp:size=256m"]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-service: &service
+  <<: *locked
+  build: .
+  image: geneo-service
+  platform: linux/amd64
+  init: true
+  restart: unless-stopped
+  mem_limit: 8g
+  stop_grace_period: 30s
+  environment:
+    GENEO_API_KEY: ${GENEO_API_KEY:-}
+
+x-dask: &dask
+  <<: *locked
+  profiles: [cluster]
+  build: {context: ., args: {EXTRAS: "[cluster]"}}
+  image: geneo-service-cluster
+  platform: linux/amd64
+  init: true
+  mem_limit: 4g
+  healthcheck: {disable: true}
+  # Whoever reaches a Dask scheduler can run code on it, so this network has no way in or out.
+  networks: [cluster]
+
+services:
+  geneo:
+    <<: *service
+    ports: ["127.0.0.1:${PORT:-8000}:8000"]
+
+  replica:
+    <<: *service
+    profiles: [replicas]
+    deploy: {replicas: 3}
+
+  proxy:
+    <<: *locked
+    profiles: [replicas]
+    image: nginx:stable-alpine
+    user: nginx
+    mem_limit: 256m
+    restart: unless-stopped
+    depends_on:
+      replica: {condition: service_healthy}
+    volumes: ["./deploy/nginx.conf:/etc/nginx/nginx.conf:ro"]
+    ports: ["127.0.0.1:${PROXY_PORT:-8080}:8080"]
+
+  scheduler:
+    <<: *dask
+    command: dask scheduler --no-dashboard
+
+  worker:
+    <<: *dask
+    command: dask worker tcp://scheduler:8786 --nthreads 1 --no-dashboard
+    depends_on: [scheduler]
+    deploy: {replicas: 2}
+
+  # docker compose run --rm --user "$(id -u)" job geneo distances … --scheduler tcp://scheduler:8786
+  job:
+    <<: *dask
+    command: geneo --help
+    working_dir: /data
+    volumes: ["${DATA:-.}:/data"]
+
+networks:
+  cluster: {internal: true}
