@@ -46,7 +46,8 @@ function readOperators() {
 }
 
 function showOperators(operators) {
-  $("operators").value = `[${operators.map((operator) => JSON.stringify(operator)).join(",\n\n")}]`;
+  const spaced = (operator) => JSON.stringify(operator).replaceAll(',"', ', "');
+  $("operators").value = `[${operators.map(spaced).join(",\n\n")}]`;
 }
 
 function space() {

@@ -1,0 +1,1 @@
+"""Time every endpoint beside its peers: `python -m benchmarks [WORD…]`."""

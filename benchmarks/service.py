@@ -1,0 +1,100 @@
+"""A service to measure, on loopback, and a lean client for it."""
+
+import http.client
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+import orjson
+import psutil
+
+from geneo_service.schemas.arrays import PackedArray
+
+PACKABLE = ("functions", "against", "expected")
+
+
+def encode(request: dict[str, Any], packed: bool) -> bytes:
+    fields: dict[str, Any] = {"encoding": "base64"} if packed else {}
+    for name, value in request.items():
+        pack = packed and name in PACKABLE and isinstance(value, np.ndarray)
+        fields[name] = vars(PackedArray.pack(value)) if pack else value
+    return orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    return value.copy() if isinstance(value, np.ndarray) else value.to_json()
+
+
+class Client:
+    def __init__(self, port: int) -> None:
+        self._connection = http.client.HTTPConnection("127.0.0.1", port)
+
+    def send(self, path: str, body: bytes | None = None) -> tuple[int, bytes]:
+        self._connection.request("GET" if body is None else "POST", path, body, {"Content-Type": "application/json"})
+        response = self._connection.getresponse()
+        return response.status, response.read()
+
+    def post(self, path: str, body: bytes) -> bytes:
+        status, answer = self.send(f"/v1/{path}", body)
+        if status != 200:
+            raise RuntimeError(answer[:500])
+        return answer
+
+
+class Service:
+    def __init__(self, process: psutil.Process, port: int) -> None:
+        self.process, self.port = process, port
+
+    def workers(self) -> list[psutil.Process]:
+        return [worker for child in self.process.children() for worker in child.children()]
+
+
+@contextmanager
+def serving(command: Sequence[str] = ("geneo_service", "serve"), **settings: Any) -> Iterator[Service]:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    variables = os.environ | {f"GENEO_{name.upper()}": str(value) for name, value in settings.items()}
+    arguments = [sys.executable, "-m", *command, "--port", str(port)]
+    with subprocess.Popen(arguments, env=variables, stderr=subprocess.DEVNULL) as child:
+        try:
+            while child.poll() is None:
+                with suppress(OSError):
+                    if Client(port).send("/health/ready")[0] != 503:
+                        break
+                time.sleep(0.2)
+            yield Service(psutil.Process(child.pid), port)
+        finally:
+            child.terminate()
+
+
+def resident(processes: Sequence[psutil.Process]) -> list[int]:
+    sizes = []
+    for process in processes:
+        with suppress(psutil.Error):
+            sizes.append(process.memory_info().rss)
+    return sizes
+
+
+@contextmanager
+def peak_memory(processes: Sequence[psutil.Process]) -> Iterator[list[int]]:
+    """Yields a list of the largest resident size among the processes, sampled every 2 ms."""
+    samples, done = [max(resident(processes))], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.002):
+            samples.append(max(resident(processes), default=0))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        watcher.join()
