@@ -87,12 +87,15 @@ def refusals() -> Iterator[str]:
         "kernel": {"operators": [{"type": "gaussian", "sigma": 1e9}]},
         "neighbourhood": {
             "complex": geneo.Grid([2048, 2048]),
+            "group": None,
+            "functions": np.zeros((1, 2048**2), np.uint8),
             "operators": [{"type": "neighborhood", "reduce": "mean", "radius": 999}],
         },
         "operators": {"operators": [{"type": "abs"}] * 10**6},
         "depth": {"operators": [deep]},
         "orbit": {
             **clique,
+            "functions": np.zeros((1, 20)),
             "operators": [{"type": "permutant", "maps": [[*range(1, 20), 0]], "reduce": "max", "close": True}],
         },
         "answer": {"functions": np.zeros((10**5, 6))},

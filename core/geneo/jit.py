@@ -46,11 +46,6 @@ def leaf(function: F) -> F:
     return _compile(function, _nrt=False, fastmath={"nnan", "nsz"})
 
 
-def summing(function: F) -> F:
-    """A `leaf` that may also reorder its sums to vectorise them. Never for a distance."""
-    return _compile(function, _nrt=False, fastmath={"nnan", "nsz", "reassoc"})
-
-
 def _extremum(name: str) -> Callable[[float, float], float]:
     def typer(context: Any, a: Any, b: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -65,3 +65,10 @@ def test_clouds_must_share_a_dimension():
     with pytest.raises(InvalidRequest, match="2 coordinates") as caught:
         geneo.hausdorff([[[0, 0]]], [[[0, 0, 0]]])
     assert caught.value.pointer == "/against/0"
+
+
+def test_axes_and_clouds_of_very_different_scales():
+    timestamps = [[1.7e15, 0], [1.7e15 + 2, 0], [1.7e15 + 1, 1]]
+    assert geneo.hulls([timestamps])[0].tolist() == timestamps
+    assert geneo.hausdorff([[[1e15, 0], [1e15, 1]]], [[[1e15, 0]]], hull=True) == 1
+    assert geneo.hausdorff([[[0]], [[1e-5]], [[1e308]]])[0].tolist() == [0, 1e-5, 1e308]

@@ -163,3 +163,13 @@ def test_distances_near_the_largest_float_are_right_or_refused(space):
         assert metric.matrix(batch * unit).tolist() == (metric.matrix(batch) * unit).tolist()
         with pytest.raises(Overflow):
             metric.matrix(np.outer([1e308, -1e308], np.ones(space.complex.size)))
+
+
+def test_the_box_distance_of_convolutions_needs_no_large_matrix():
+    def distances(side, as_matrices):
+        space = Space(Grid([side, side], [True, False]), None, (1, 3))
+        operators = [geneo.Identity(space), geneo.Gaussian(space, 1, "zero"), geneo.Gaussian(space, 0.5)]
+        operators.append(geneo.Chain(space, [operators[1], geneo.Affine(space, -0.5, 2)]))
+        return geneo.operator_distances(operators + [geneo.Neighborhood(space, "mean")] * as_matrices)[:4, :4]
+
+    np.testing.assert_allclose(distances(2000, False), distances(15, True))

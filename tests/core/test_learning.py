@@ -130,3 +130,18 @@ def test_rows_recovers_the_identity_from_a_basis(make, radius, loss):
     space, batch = Space(Grid([4, 4]), make(Grid([4, 4]))), np.random.default_rng(4).normal(size=(20, 16))
     found = geneo.fit(geneo.basis(space, radius=radius), batch, batch, "rows", loss)
     np.testing.assert_allclose(geneo.apply([found.operator], np.eye(16))[0], np.eye(16), atol=1e-7)
+
+
+@pytest.mark.parametrize("constraint", ["convex", "l1"])
+@pytest.mark.parametrize("loss", ["sup", "squared"])
+def test_a_loud_operator_does_not_blind_the_fit(loss, constraint):
+    space = Space(Cycle(3))
+    operators = [geneo.Identity(space), geneo.Affine(space, -1), geneo.Affine(space, 1, 1e10)]
+    assert geneo.fit(operators, [[1, 0, 2]], [[0.5, 0, 1]], constraint, loss).loss < 1e-8
+
+
+def test_rows_are_those_of_the_matrix_and_not_of_the_kernel():
+    assert (
+        geneo.fit([geneo.Convolution(Space(Grid([2])), [0.25, -0.5, 0.25])], [[1, 0]], [[-0.5, 0.5]], "rows").loss
+        < 1e-9
+    )

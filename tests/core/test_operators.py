@@ -151,7 +151,7 @@ def test_neighborhoods_reduce_their_balls(name, reduce):
 
 
 def test_a_huge_radius_ends_when_the_ball_is_everything():
-    found = geneo.apply([Neighborhood(Space(Grid([50])), reduce, 10**18) for reduce in ("max", "mean")], [range(50)])
+    found = geneo.apply([Neighborhood(Space(Grid([50])), reduce, 10**15) for reduce in ("max", "mean")], [range(50)])
     assert [np.unique(output).tolist() for output in found] == [[49], [24.5]]
 
 
@@ -202,3 +202,13 @@ def test_an_overflow_is_not_hidden_by_a_later_step():
     with pytest.raises(Overflow) as caught:
         geneo.apply([Chain(space, [Affine(space, 1, 1e308), Clip(space, max=1)])], [[1e308, 0, 0]])
     assert caught.value.pointer == "/operators/0/operators/0"
+
+
+def test_only_an_output_that_overflows_is_refused():
+    space = Space(Cycle(3))
+    smoothers = [
+        Neighborhood(space, "mean"),
+        Gaussian(space, 1),
+        *(Convolution(space, [a, 0.2, a]) for a in (0.4, 0.4)),
+    ]
+    np.testing.assert_allclose(geneo.apply(smoothers, [[1e308] * 3]), 1e308)

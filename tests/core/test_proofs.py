@@ -103,7 +103,7 @@ def test_the_whole_is_judged_where_it_is_affine():
     left, right = Convolution(space, [[0, 0, 0], [1, 0, 0], [0, 0, 0]]), Convolution(space, [[0, 0, 1]])
     up, down = Convolution(space, [[1], [0], [0]]), Convolution(space, [[0], [0], [1]])
     assert verify(Combination(space, [left, right, up, down], [0.25] * 4)).verdict == "proved"
-    assert verify(Combination(space, [left, left, Identity(space)], [5, -5, 0.5])).lipschitz == 0.5
+    assert verify(Combination(space, [left, left, Identity(space)], [5, -5, 0.5])).lipschitz == pytest.approx(0.5)
     assert verify(Chain(space, [Affine(space, 4), Abs(space), Affine(space, 0.25)])).verdict == "proved"
     assert verify(Convolution(space_of(Cycle(3)), [0.5, 0, 0, 0.5, 0])).verdict == "refuted"
     assert verify(Convolution(space_of(Cycle(3)), [0, 0.5, 0, 0, 0, 0.5, 0])).verdict == "proved"
@@ -143,3 +143,60 @@ def test_the_target_bounds_need_a_proof():
         with pytest.raises(GeneoError) as caught:
             geneo.apply([operator], [[0, 0, 0]])
         assert (caught.value.code, caught.value.pointer) == ("out_of_bounds", "/operators/0/target/bounds")
+
+
+def test_a_chain_keeps_its_own_t_through_a_larger_group():
+    space = Space(Cycle(6), geneo.generated(Cycle(6), [[2, 3, 4, 5, 0, 1]]))
+    wider = Linear(space, np.eye(6), Target(group=geneo.isometries(Cycle(6))))
+    folds = [Pool(source, [[0, 3], [1, 4], [2, 5]], "mean", Target(Cycle(3))) for source in (wider.codomain, space)]
+    assert (
+        Chain(space, [wider, folds[0]]).homomorphism.images.tolist()
+        == folds[1].homomorphism.images.tolist()
+        == [[2, 0, 1]]
+    )
+
+
+def test_rounding_never_makes_a_proof():
+    space = Space(Cycle(3), geneo.rotations(Cycle(3)))
+    one, huge = Identity(space), [Affine(space, 1e200), Affine(space, 5e199)]
+    for operator in (
+        Combination(space, [Linear(space, np.diag([2e9, 2e9, 2e9 + 1])), one], [1, -2e9]),
+        Combination(space, [one, one, one], [1e17, 7, -1e17]),
+        Chain(space, [Affine(space, scale) for scale in (1e-170, 1e-170, 1e300, 1e300)]),
+        Combination(space, [one, Combination(space, huge, [1e200, -1e200])], reduce="max"),
+    ):
+        assert verify(operator).verdict != "proved"
+
+
+def test_an_affine_part_of_a_tree_is_judged_by_its_matrix():
+    space = space_of(Cycle(3))
+    sharpen = Combination(space, [Identity(space), Neighborhood(space, "mean")], [0.75, -0.75])
+    assert verify(Chain(space, [sharpen, Abs(space), Convolution(space, [0.5, 0.5, 0, 0, 0])])).verdict == "proved"
+
+
+def test_each_end_of_the_target_bounds_holds_and_a_combination_must_keep_them():
+    space = Space(Cycle(3), None, (-500, 500))
+    assert verify(Linear(space, np.eye(3), Target(bounds=(0, 1e300)))).error.code == "out_of_bounds"
+    part = Linear(space, np.eye(3), Target(bounds=(-500, 600)))
+    assert verify(Combination(space, [part], [-1])).verdict == "proved"
+    positive = Chain(space, [Abs(space), Linear(space, np.eye(3), Target(bounds=(0, 500)))])
+    assert verify(Combination(space, [positive], [-1])).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("blocks", "reduce"),
+    [
+        ([[0, 3, 0, 3], [1, 4], [2, 5]], "mean"),
+        ([[0, 3, 3], [1, 4], [2, 5]], "max"),
+        ([[0, 3], [1, 4], [2, 5]] * 2, "min"),
+    ],
+)
+def test_repeats_do_not_hide_the_induced_homomorphism(blocks, reduce):
+    assert verify(Pool(space_of(Cycle(6)), blocks, reduce, Target(Cycle(len(blocks))))).verdict == "proved"
+
+
+def test_equivariance_is_checked_before_the_lipschitz_bound_across_the_family():
+    space = space_of(Cycle(3))
+    with pytest.raises(GeneoError) as caught:
+        geneo.apply([Affine(space, 2), Convolution(space, [1, 0, 0])], [[0, 0, 0]])
+    assert (caught.value.code, caught.value.pointer) == ("not_equivariant", "/operators/1")

@@ -246,10 +246,10 @@ PAST_A_LIMIT = [
     ("max_kernel", "distances/match", MATCH | one({"type": "gaussian", "sigma": 1e308})),
     (
         "max_kernel",
-        "distances/match",
-        MATCH | IMAGE | one({"type": "radial", "size": 10**9 + 1, "centers": [0], "weights": [1], "sigma": 1}),
+        "operators/verify",
+        IMAGE | one({"type": "radial", "size": 10**9 + 1, "centers": [0], "weights": [1], "sigma": 1}),
     ),
-    ("max_kernel", "distances/match", MATCH | IMAGE | one({"type": "neighborhood", "radius": 2000, "reduce": "mean"})),
+    ("max_kernel", "operators/verify", IMAGE | one({"type": "neighborhood", "radius": 2000, "reduce": "mean"})),
     ("max_operators", "distances/match", {**MATCH, "operators": [{"type": "abs"}] * 200_000}),
     ("max_operators", "operators/sample", {**SPACE, "count": 10**9}),
     ("max_depth", "distances/match", MATCH | one(nested(40))),

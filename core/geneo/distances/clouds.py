@@ -1,6 +1,7 @@
 """Point clouds: the convex hull, which is a GENEO for isometries, and the Hausdorff distance."""
 
 import contextlib
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,11 +34,6 @@ def _clouds(given: Sequence[ArrayLike], name: str, dimension: int | None = None)
     return clouds
 
 
-def _exponent(*clouds: Floats) -> int:
-    """Dividing by this power of two is exact, and keeps squares inside the range of float64."""
-    return int(np.frexp(max(max(cloud.max(), -cloud.min()) for cloud in clouds))[1])
-
-
 def nearest_combination(points: Floats) -> Floats:
     """The weights of the point of least norm in the convex hull, by non-negative least squares."""
     system = np.vstack([points.T / (np.abs(points).max() or 1), np.ones(len(points))])
@@ -54,13 +50,13 @@ def _gap(point: Floats, corners: Floats) -> float:
 
 
 def _extreme(cloud: Floats) -> Ints:
-    points = np.ldexp(cloud, -_exponent(cloud))
-    points -= points[0]
-    # Flat clouds are taken in their own span. The rounding of the coordinates sets what counts as flat.
-    _, _, axes = np.linalg.svd(np.linalg.qr(points, "r"), full_matrices=False)
-    points = points @ axes.T
-    widths = np.ptp(points, axis=0)
-    points = points[:, widths > FLAT * widths.max() + 1e-15] / widths[widths > FLAT * widths.max() + 1e-15]
+    # Affine maps keep extreme points, so each axis gets length 1, and a flat cloud is taken in its own span.
+    coordinates = np.ascontiguousarray(cloud.T) / 2
+    coordinates -= coordinates[:, :1].copy()
+    coordinates /= np.abs(coordinates).max(axis=1, keepdims=True).clip(min=5e-324)
+    coordinates = np.linalg.svd(np.linalg.qr(coordinates.T, "r"), full_matrices=False)[2] @ coordinates
+    widths = np.ptp(coordinates, axis=1)
+    points = (coordinates[widths > FLAT] / widths[widths > FLAT, None]).T
     if points.shape[1] < 2:
         return np.unique([points.argmin(), points.argmax()] if points.size else [0])
     if points.shape[1] <= QHULL_DIMENSIONS:
@@ -138,15 +134,19 @@ def hausdorff(clouds: Sequence[ArrayLike], against: Sequence[ArrayLike] | None =
     given = _clouds(clouds, "clouds")
     given += [] if against is None else _clouds(against, "against", given[0].shape[1])
     matrix = empty_matrix(len(clouds), len(clouds if against is None else against))
-    exponent, rng = _exponent(*given) - 500, np.random.default_rng(0)
-    shuffled = (cloud.take(rng.permutation(len(cloud)), axis=0) for cloud in (_hulls(given) if hull else given))
-    scaled = [_Cloud(np.ldexp(cloud, -exponent)) for cloud in shuffled]
-    directed, first = _Cloud.farthest_from_hull if hull else _Cloud.farthest, len(scaled) - matrix.shape[1]
+    rng, first = np.random.default_rng(0), len(given) - matrix.shape[1]
+    shuffled = [cloud.take(rng.permutation(len(cloud)), axis=0) for cloud in (_hulls(given) if hull else given)]
+    # A pair is divided by a power of two, which is exact, so that its squares stay in the range of float64.
+    exponents = [128 * -(-int(np.frexp(np.abs(cloud).max() or 5e-324)[1]) // 128) - 480 for cloud in shuffled]
+    scaled = functools.cache(lambda i, exponent: _Cloud(np.ldexp(shuffled[i], -exponent)))
+    directed = _Cloud.farthest_from_hull if hull else _Cloud.farthest
 
+    @quiet
     def fill(i: int) -> None:
         for j in range(i + 1 if against is None else 0, matrix.shape[1]):
-            a, b = scaled[i], scaled[first + j]
-            matrix[i, j] = directed(b, a, directed(a, b, 0.0))
+            exponent = max(exponents[i], exponents[first + j])
+            a, b = scaled(i, exponent), scaled(first + j, exponent)
+            matrix[i, j] = np.ldexp(directed(b, a, directed(a, b, 0.0)), exponent)
 
     parallel.run("distances", fill, range(len(matrix)), inline=sum(cloud.size for cloud in given) < 2**12)
-    return finite(np.ldexp(np.maximum(matrix, matrix.T) if against is None else matrix, exponent))
+    return finite(np.maximum(matrix, matrix.T) if against is None else matrix)

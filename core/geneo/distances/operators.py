@@ -13,11 +13,10 @@ from geneo.distances.functions import Match
 from geneo.distances.metric import FEATURE_BYTES, empty_matrix, finite
 from geneo.distances.uniform import Uniform, Vectors
 from geneo.errors import InvalidRequest
-from geneo.groups.orbits import representatives
-from geneo.limits import limits
 from geneo.operators import Family, Operator
-from geneo.operators.affine_forms import LARGEST_MATRIX, AffineMap
+from geneo.operators.affine_forms import AffineMap
 from geneo.operators.composite import check_one_target
+from geneo.operators.rows import telling_rows
 
 
 def operator_distances(
@@ -55,20 +54,7 @@ def operator_distances(
 @quiet
 def _over_box(operators: Sequence[Operator], box: Interval, matrix: Floats) -> Floats:
     """The difference of two affine maps is extreme at corners of the box, row by row."""
-    maps = []
-    for i, operator in enumerate(operators):
-        if (whole := operator.affine_map()) is None:
-            raise InvalidRequest(
-                "Over a whole box, D_GENEO is exact only for affine operators whose matrix has at most "
-                f"{LARGEST_MATRIX:,} entries, and this is none. Give 'functions'.",
-                "operators",
-                i,
-            )
-        maps.append(whole)
-        limits.check("max_values", sum(part.matrix.nnz for part in maps), "entries in these operators' matrices")
-    # One row for each orbit of target vertices stands for the rest.
-    rows = representatives(operators[0].homomorphism.images)
-    maps = [AffineMap(part.matrix[rows], part.shift[rows]) for part in maps]
+    maps = telling_rows(operators, "Give 'functions' in place of the whole box.")
     for i, j in itertools.combinations(range(len(maps)), 2):
         low, high = AffineMap(maps[i].matrix - maps[j].matrix, maps[i].shift - maps[j].shift).image(box)
         matrix[i, j] = matrix[j, i] = max(abs(low), abs(high))

@@ -65,8 +65,10 @@ class Homomorphism:
 
     def then(self, after: "Homomorphism") -> "Homomorphism":
         """The composition: first this, then `after`."""
-        if after._images is None or self._images is None:
-            return self if after._images is None else after
+        if after._images is None:
+            return self
+        if np.array_equal(self.images, after.source.generators):
+            return Homomorphism(self.source, after.codomain, after.images)
         images = [after._graph.image(h) for h in self.images]
         return Homomorphism(self.source, after.codomain, np.array(images, np.int64).reshape(-1, after.codomain.size))
 

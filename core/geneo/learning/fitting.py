@@ -1,6 +1,6 @@
 """The combination of GENEOs that is closest to an expert. The space is convex, so the optimum is global."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -12,11 +12,11 @@ from scipy.optimize import linprog
 
 from geneo.arrays import Floats, no_overflow, quiet
 from geneo.errors import InvalidRequest
-from geneo.groups.orbits import representatives
 from geneo.limits import limits
-from geneo.operators import Combination, Family, Operator
-from geneo.operators.affine_forms import Stencil
+from geneo.operators import Combination, Family, Operator, verify
 from geneo.operators.composite import check_one_target
+from geneo.operators.family import returnable
+from geneo.operators.rows import telling_rows
 
 Constraint = Literal["convex", "l1", "rows"]
 
@@ -73,12 +73,26 @@ def fit(
     limits.check("max_values", wanted.size * len(operators), "outputs to fit", "functions")
     ball = _ball(operators, constraint)
     table = np.array([*family.apply(batch), wanted]).reshape(len(operators) + 1, -1)
-    unit = np.ldexp(0.5, np.frexp(max(table.max(), -table.min()))[1])
-    table /= unit
-    weights = ball.inside((_minimax if loss == "sup" else _least_squares)(table, *ball.inequalities()))
-    errors = (weights @ table[:-1] - table[-1]) * unit
+    weights = ball.inside(_solve(table, ball, _minimax if loss == "sup" else _least_squares))
+    errors = weights @ table[:-1] - table[-1]
     value = no_overflow(np.abs(errors).max() if loss == "sup" else np.mean(errors**2), "The loss")
-    return Fit(weights, float(value), Family([Combination(family.space, operators, weights.tolist())]).operators[0])
+    fitted = returnable([Combination(family.space, operators, weights.tolist())], "operators")
+    if error := verify(fitted[0]).error:
+        raise type(error)(f"The best combination is no proved GENEO. {error.detail}", "constraint")
+    return Fit(weights, float(value), fitted[0])
+
+
+def _solve(table: Floats, ball: Ball, solver: Callable[[Floats, sparse.csr_array, Floats], Floats]) -> Floats:
+    """Solvers' tolerances are absolute, so the expert's outputs set the unit, and louder operators are quietened."""
+    sizes = np.maximum(table.max(axis=1), -table.min(axis=1))
+    unit = max(sizes[-1], sizes[sizes > 0].min(initial=sizes.max())) or 1.0
+    sizes = np.maximum(sizes, unit)
+    matrix, bound = ball.inequalities()
+    matrix = matrix @ sparse.diags_array(np.append(unit / sizes[:-1], np.ones(matrix.shape[1] - len(table) + 1)))
+    lengths = abs(matrix).max(axis=1).toarray().clip(min=1e-300)
+    matrix, bound = sparse.diags_array(1 / lengths) @ matrix, (bound / lengths).clip(-1e15, 1e15)
+    weights: Floats = solver(table / sizes[:, None], matrix, bound) * (unit / sizes[:-1])
+    return weights
 
 
 def _ball(operators: Sequence[Operator], constraint: Constraint) -> Ball:
@@ -87,17 +101,7 @@ def _ball(operators: Sequence[Operator], constraint: Constraint) -> Ball:
         return Ball(
             sparse.eye_array(count, format="csr"), sparse.csr_array(np.ones((1, count))), constraint == "convex"
         )
-    stencils = [stencil for operator in operators if (stencil := operator.stencil())]
-    if len(stencils) == count and (widest := Stencil.combine([0.0] * count, stencils)):
-        # Convolutions have one row that counts: the kernel.
-        kernels = (Stencil.combine([1.0, 0.0], [stencil, widest]) for stencil in stencils)
-        matrices = [sparse.coo_array(padded.kernel.reshape(1, -1)) for padded in kernels if padded]
-    else:
-        rows, matrices = representatives(operators[0].homomorphism.images), []
-        for i, operator in enumerate(operators):
-            if (whole := operator.affine_map()) is None:
-                raise InvalidRequest("'rows' needs linear operators, and this is none; use 'l1'.", "operators", i)
-            matrices.append(whole.matrix[rows].tocoo())
+    matrices = [whole.matrix.tocoo() for whole in telling_rows(operators, "Use the constraint 'l1'.")]
     height, width = matrices[0].shape
     places, entry = np.unique(np.concatenate([m.row * np.int64(width) + m.col for m in matrices]), return_inverse=True)
     owner = np.repeat(np.arange(count), [m.nnz for m in matrices])

@@ -32,11 +32,12 @@ from geneo.operators import (
     Template,
 )
 from geneo.operators.affine_forms import Boundary
+from geneo.operators.family import returnable
 from geneo.operators.reductions import Reduce
 
-SHARES = {"chain": 14, "radial": 3, "convolution": 1, "combination": 1.4, "neighborhood": 0.4, "gaussian": 0.2}
+SHARES = {"chain": 14, "radial": 2, "convolution": 2, "combination": 1.5, "neighborhood": 0.3, "gaussian": 0.2}
 """The default mix. The other kinds are bulky or plain, and come only on request."""
-LARGEST_RADIUS = (0, 32, 10, 3)
+LARGEST_RADIUS = (0, 32, 12, 3)
 """Of a kernel, by the grid's dimension."""
 
 
@@ -77,7 +78,7 @@ class Sampler:
     def _radius(self) -> int:
         """Large radii are likelier, since there are more different kernels of that size."""
         assert self.grid
-        largest = min(LARGEST_RADIUS[self.grid.dimension], -(-max(self.grid.lengths) // 3))
+        largest = min(LARGEST_RADIUS[self.grid.dimension], max(self.grid.lengths) // 2)
         return int(self.rng.triangular(1, 0.7 * largest + 0.5, largest + 1))
 
     def _boundary(self) -> Boundary:
@@ -95,7 +96,10 @@ class Sampler:
         return Radial(self.space, 2 * radius + 1, *shape, self._boundary())
 
     def convolution(self) -> Operator:
-        """A few smooth bumps, averaged over the group: unlike a radial kernel, it tells axes from diagonals."""
+        """A few smooth bumps, averaged over the group: unlike a radial kernel, it tells axes from diagonals.
+
+        Most are made to sum to zero.
+        """
         assert isinstance(self.space.group, GridGroup)
         radius = self._radius()
         labels = offset_orbits(self.space.group, radius)
@@ -103,6 +107,9 @@ class Sampler:
         bumps, sigma = int(self.rng.integers(2, 5)), self.rng.uniform(0.5, 0.7 + radius / 5)
         squares = ((offsets[:, None] - self.rng.choice(offsets, bumps)) ** 2).sum(axis=2)
         profile = (np.exp(-squares / (2 * sigma**2)) * self._signed(bumps)).sum(axis=1)
+        if self.rng.random() < 0.8:
+            window = np.exp(-2 * (offsets**2).sum(axis=1) / radius**2)
+            profile -= window * profile.sum() / window.sum()
         kernel = (np.bincount(labels.ravel(), profile) / np.bincount(labels.ravel()))[labels]
         # Cut to six places towards zero, which keeps the JSON short and the norm at most 1.
         return Convolution(self.space, np.trunc(1e6 * kernel / (np.abs(kernel).sum() or 1)) / 1e6, self._boundary())
@@ -117,14 +124,14 @@ class Sampler:
     def _steps(self) -> int:
         # Where balls soon hold everything, as in a small-world graph, larger ones say little and cost much.
         crowded = not self.grid and np.diff(self.space.complex.adjacency.indptr).max() > 12
-        return 1 if crowded else int(self.rng.choice([1, 1, 2, 2, 3]))
+        return 1 if crowded else int(self.rng.choice([1, 1, 1, 2, 2, 3, 4]))
 
     def diffusion(self) -> Operator:
         return Chain(self.space, [Neighborhood(self.space, "mean")] * int(self.rng.integers(2, 9)))
 
     def _filter(self) -> Operator:
         if self.grid:
-            return self.draw({"radial": 5, "convolution": 1})
+            return self.draw({"radial": 1, "convolution": 1})
         return self.diffusion() if self.rng.random() < 0.3 else self.combination()
 
     def combination(self) -> Operator:
@@ -134,12 +141,16 @@ class Sampler:
         return Combination(self.space, views, [sign * share, -sign * round(1 - share, 3)])
 
     def chain(self) -> Operator:
-        """A dilation or an erosion and then a filter; sometimes rectified and smoothed, or turned over."""
-        steps: list[Operator] = [Neighborhood(self.space, "max" if self.rng.random() < 0.6 else "min", self._steps())]
+        """A dilation, an erosion or one of each, and then a filter; sometimes rectified, or turned over."""
+        pair: list[Reduce] = ["max", "min"] if self.rng.random() < 0.6 else ["min", "max"]
+        radius = self._steps()
+        steps: list[Operator] = [Neighborhood(self.space, pair[0], radius)]
+        if radius > 1 and self.rng.random() < 0.3:
+            steps.append(Neighborhood(self.space, pair[1], radius - 1))
         steps.append(self._filter())
-        if (ending := self.rng.random()) < 0.15:
-            steps += [Clip(self.space, min=0.0), self.gaussian() if self.grid else self.diffusion()]
-        if ending > 0.85 or ending < 0.07:
+        if (ending := self.rng.random()) < 0.3:
+            steps.append(Clip(self.space, min=0.0) if ending < 0.15 else Clip(self.space, max=0.0))
+        if self.rng.random() < 0.2:
             steps.append(Affine(self.space, -1.0))
         return Chain(self.space, steps)
 
@@ -182,7 +193,4 @@ def sample(space: Space, count: int, seed: int = 0, kinds: Sequence[str] | None 
     if not {"template", "linear", "pool", "permutant"}.isdisjoint(kinds or ()):
         limits.check("max_answer", 16 * count * space.complex.size, "numbers in these operators", "count")
     operators = [sampler.draw(SHARES if kinds is None else dict.fromkeys(kinds, 1.0)) for _ in range(count)]
-    limits.check(
-        "max_operators", sum(1 for tree in operators for _ in tree.nodes()), "operators, nested ones included", "count"
-    )
-    return Family(operators).operators
+    return Family(returnable(operators, "count")).operators

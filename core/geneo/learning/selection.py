@@ -17,10 +17,11 @@ from geneo.errors import InvalidRequest
 from geneo.learning.separation import separate
 from geneo.limits import limits
 from geneo.operators import Affine, Chain, Operator
+from geneo.operators.family import returnable
 
 TABLE_ENTRIES = 2**27
 MOST_ANCHORS = 2_000
-MOST_REFERENCES = 1_000
+MOST_REFERENCES = 300
 
 
 @dataclass(frozen=True)
@@ -109,11 +110,12 @@ def _separation(metric: Match, batch: Floats, classes: Ints, count: int, rng: np
         units[index] *= units[index] > 1e-12 * np.abs(signatures.essential).max(initial=0)
         table[index] = (distances / (units[index] or np.inf)).clip(max=1e6)
     chosen, gains, scores = separate(table, classes[anchors], count)
-    scales = np.array(
-        [gain * units[units > 0].min() / units[i] if units[i] else 0 for i, gain in zip(chosen, gains, strict=True)]
-    )
-    scales = np.where(scales > 0, scales / (scales.max() or 1), 1.0)
-    return Selection([_rescaled(operators[i], s) for i, s in zip(chosen, scales.tolist(), strict=True)], chosen, scores)
+    live = units[chosen] > 0
+    scales = np.ones(count)
+    scales[live] = gains[live] * (units[chosen][live].min(initial=np.inf) / units[chosen][live])
+    scales[live] /= scales[live].max(initial=0)
+    rescaled = [_rescaled(operators[i], scale) for i, scale in zip(chosen, scales.tolist(), strict=True)]
+    return Selection(returnable(rescaled, "operators"), chosen, scores)
 
 
 def _rescaled(operator: Operator, scale: float) -> Operator:

@@ -1,79 +1,79 @@
-"""Greedy neighbourhood components analysis for a maximum of scaled distances.
+"""Neighbourhood components analysis for a maximum of scaled distances.
 
-A reference votes for an anchor with weight min(1, D^−p), and an anchor scores the log of its own class's
-share of the votes. As D is a maximum, adding an operator takes a minimum of weights, which is one cheap
-vectorised pass per candidate and gain.
+A reference votes for an anchor with weight D^−p, and the anchor scores the log of its own class's share of
+the votes. The maximum D is smoothed to a q-norm, whose q-th power is linear in the weights, so L-BFGS can fit
+all the scales at once. The operators that count least are dropped in rounds, and the last fit is sharper.
 """
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 
 from geneo import parallel
 from geneo.arrays import Floats, Ints
-from geneo.jit import summing
 
 Singles = NDArray[np.float32]
 
-SHARPNESS = 12
-GAINS = 2.0 ** (np.arange(-2, 14) / 6)
-"""The scales tried for each operator, in units of its median distance."""
-FACTORS = (GAINS**-SHARPNESS).astype(np.float32)
-FLOOR = 0.3
+SHARPNESS = 20
+"""p."""
+SMOOTH, SHARP = 4, 12
+"""q, while choosing and at the end."""
+FLOOR = 0.1
 """Added to each share, so that a hopeless anchor cannot steer the choice."""
-REFITS = 2
+ITERATIONS = 15
+FARTHEST = 8
+"""In medians. Farther is no farther, which keeps the powers inside float32."""
 
 
-def separate(table: Singles, classes: Ints, count: int) -> tuple[list[int], list[float], list[float]]:
-    """From table[operator, anchor, reference], which is overwritten: the operators, their gains and scores."""
-    for votes in table:
-        np.power(votes.clip(0.02, 20), np.float32(-SHARPNESS), out=votes)
-    same = (classes[:, None] == classes[: table.shape[2]]).astype(np.float32)
-    blank = 1 - np.eye(*same.shape, dtype=np.float32)
+class Votes:
+    """Anchors and references by class. The references are the first of the anchors, and none votes for itself."""
 
-    def weights(chosen: dict[int, int]) -> Singles:
-        total = blank.copy()
-        for index, gain in chosen.items():
-            np.minimum(total, table[index] * FACTORS[gain], out=total)
-        return total
+    def __init__(self, classes: Ints, references: int) -> None:
+        self._same = (classes[:, None] == classes[:references]).astype(np.float32)
 
-    def add_best(chosen: dict[int, int]) -> None:
-        current, scores = weights(chosen), np.full((len(table), len(GAINS)), -np.inf)
-        candidates = [index for index in range(len(table)) if index not in chosen]
-        with parallel.progress(None):
-            parallel.run(
-                "", lambda i: _score(table[i], current, same, FACTORS, scores[i]), candidates, same.size < 2**12
-            )
-        index, gain = np.unravel_index(scores.argmax(), scores.shape)
-        chosen[int(index)] = int(gain)
+    def shares(self, powers: Singles, q: int) -> tuple[Singles, Singles]:
+        """From D^q: each reference's share of each anchor's votes, and the share of the anchor's own class."""
+        np.fill_diagonal(powers, np.inf)
+        votes = (powers.min(axis=1, keepdims=True) / powers).clip(min=1e-20 ** (q / SHARPNESS)) ** (SHARPNESS / q)
+        votes /= votes.sum(axis=1, keepdims=True)
+        return votes, (votes * self._same).sum(axis=1, keepdims=True)
 
-    chosen: dict[int, int] = {}
-    for step in range((1 + REFITS) * count):
-        if step >= count:
-            del chosen[next(iter(chosen))]  # The oldest choice was made knowing least.
-        add_best(chosen)
-        parallel.report("selection", step + 1, (1 + REFITS) * count)
+    def fit(self, table: Singles, q: int, logs: Floats) -> Floats:
+        """Improve the logarithms of the scales, given each operator's distances to the power q."""
+        flat = table.reshape(len(table), -1)
 
-    def accuracy(total: Singles) -> float:
-        return float(((total * same).sum(axis=1) / total.sum(axis=1)).mean())
+        def loss(x: Floats) -> tuple[float, Floats]:
+            weights = np.exp((x - x.max()).clip(min=-40)).astype(np.float32)
+            powers = (weights @ flat).reshape(self._same.shape) + np.float32(1e-25)
+            votes, own = self.shares(powers, q)
+            pulls = votes * (self._same - own) / (own + FLOOR) / powers
+            return -float(np.log(own + FLOOR).mean()), flat @ pulls.ravel() * weights * (SHARPNESS / q / len(own))
 
-    ranked, scores, total = list[int](), list[float](), blank
-    while len(ranked) < count:
-        trials = {i: np.minimum(total, table[i] * FACTORS[gain]) for i, gain in chosen.items() if i not in ranked}
-        score, index = max((accuracy(trial), i) for i, trial in trials.items())
-        ranked.append(index)
-        scores.append(score)
-        total = trials[index]
-    return ranked, [float(GAINS[chosen[index]]) for index in ranked], scores
+        found: Floats = minimize(loss, q * logs, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}).x
+        return np.maximum(found - found.max(), -40, out=found) / q
 
 
-@summing
-def _score(votes: Singles, current: Singles, same: Singles, factors: Singles, scores: Floats) -> None:
-    for k in range(len(factors)):
-        scores[k] = 0.0
-    for anchor in range(len(votes)):
-        for k in range(len(factors)):
-            own = total = np.float32(0)
-            for j in range(votes.shape[1]):
-                vote = min(current[anchor, j], votes[anchor, j] * factors[k])
-                own, total = own + vote * same[anchor, j], total + vote
-            scores[k] += np.log(FLOOR + own / total)
+def separate(table: Singles, classes: Ints, count: int) -> tuple[list[int], Floats, list[float]]:
+    """The operators chosen, best first, their scales, and the score of each first few.
+
+    table[operator, anchor, reference] is in units of each operator's median distance, and is overwritten.
+    """
+    votes, kept = Votes(classes, table.shape[2]), np.arange(len(table))
+    # An operator with a long tail would drown the rest, so it starts quiet.
+    logs = -np.log(np.percentile(table[:, :50], 95, axis=(1, 2)).clip(min=1).astype(np.float64))
+    near = table[:, :200].clip(max=1).mean(axis=(1, 2))
+    np.power(table.clip(max=FARTHEST, out=table), SMOOTH, out=table)
+    while len(kept) > count:
+        logs = votes.fit(table, SMOOTH, logs)
+        surplus = (len(kept) - count) // 2 if len(kept) - count > 3 else 0
+        loudest = np.sort(np.argsort(-np.exp(logs) * near[kept], kind="stable")[: count + surplus])
+        kept, logs, table = kept[loudest], logs[loudest], table[loudest]
+        parallel.report("selection", len(near) - len(kept), len(near) - count)
+    table **= SHARP // SMOOTH
+    logs = votes.fit(table, SHARP, logs)
+
+    order, scores, largest = np.argsort(-np.exp(logs) * near[kept], kind="stable"), [], np.full_like(table[0], 1e-25)
+    for k in order:
+        np.maximum(largest, np.float32(np.exp(SHARP * logs[k])) * table[k], out=largest)
+        scores.append(float(votes.shares(largest, SHARP)[1].mean()))
+    return kept[order].tolist(), np.exp(logs[order]), scores

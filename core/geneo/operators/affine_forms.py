@@ -1,5 +1,6 @@
 """Affine operators in the two forms that can be judged exactly: a sparse matrix, and a kernel."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +11,7 @@ from geneo.arrays import TOLERANCE, Floats, Interval, Ints
 from geneo.complexes import Complex, Grid
 from geneo.groups import Group, Homomorphism
 from geneo.groups.grid import GridGroup
+from geneo.limits import limits
 
 Boundary = Literal["reflect", "nearest", "zero"]
 
@@ -94,11 +96,21 @@ class Stencil(NamedTuple):
             return None
         axes = max(stencil.kernel.ndim for stencil in stencils)
         shapes = [stencil.kernel.shape or (1,) * axes for stencil in stencils]
-        total = np.zeros([max(sides) for sides in zip(*shapes, strict=True)])
+        widest = [max(sides) for sides in zip(*shapes, strict=True)]
+        if math.prod(widest) > limits.max_kernel:
+            return None
+        total = np.zeros(widest)
         for weight, stencil, shape in zip(weights, stencils, shapes, strict=True):
             middle = tuple(slice((n - k) // 2, (n + k) // 2) for n, k in zip(total.shape, shape, strict=True))
             total[middle] += weight * stencil.kernel
         return cls(total, next(iter(boundaries), None), float(np.dot(weights, [s.shift for s in stencils])))
+
+    def then(self, after: "Stencil") -> "Stencil | None":
+        """The composition, where one of the two is a plain factor."""
+        if after.kernel.ndim and (self.kernel.ndim or self.shift):
+            return None
+        shift = float(after.kernel.sum() * self.shift + after.shift)
+        return Stencil(np.asarray(self.kernel * after.kernel), self.boundary or after.boundary, shift)
 
     @property
     def norm(self) -> float:

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from geneo.arrays import Floats, Interval, quiet
-from geneo.complexes import Complex
+from geneo.arrays import TOLERANCE, Floats, Interval, no_overflow, quiet
+from geneo.complexes import Complex, Grid
 from geneo.errors import OutOfBounds, Path
 from geneo.groups import Homomorphism
 from geneo.operators.affine_forms import AffineMap, Stencil
@@ -22,6 +22,27 @@ class Flaw(NamedTuple):
     path: Path
     reason: str
     remedy: str
+
+
+class Facts(NamedTuple):
+    """What is known of a tree."""
+
+    flaw: Flaw | None
+    lipschitz: float
+    gain: float
+    """The Lipschitz bound if no terms cancelled, which is what magnifies rounding."""
+
+    @property
+    def suffice(self) -> bool:
+        return self.flaw is None and self.lipschitz <= 1 + TOLERANCE
+
+    def sharpened(self, norm: float, equivariant: bool) -> "Facts":
+        """With what the tree's one matrix or kernel says. Terms that cancel may lay bare a tolerated flaw."""
+        if not equivariant and self.suffice:
+            return self
+        flaw = self.flaw or Flaw((), "the sum of its parts is not", "Make each part exactly equivariant.")
+        bound = norm + 1e-15 * self.gain
+        return Facts(None if equivariant else flaw, bound if bound < self.lipschitz else self.lipschitz, self.gain)
 
 
 @dataclasses.dataclass(eq=False)
@@ -54,8 +75,22 @@ class Operator(ABC):
     def __call__(self, functions: Floats) -> Floats:
         """F on each row of a float64 matrix, without proof or checks. The input is left unchanged."""
 
+    def checked(self, functions: Floats) -> Floats:
+        """F on each row, refused if it overflows. Where only a sum on the way did, it is done on a smaller scale."""
+        outputs = self(functions)
+        if (finite := np.isfinite(outputs)).all():
+            return outputs
+        if self.homogeneous:
+            outputs = np.where(finite, outputs, self(functions * 2.0**-64) * 2.0**64)
+        return no_overflow(outputs, "This operator's output")
+
+    @property
+    def homogeneous(self) -> bool:
+        """Whether F(tφ) is known to be tF(φ) for t > 0."""
+        return False
+
     def flaw(self) -> Flaw | None:
-        """None if this node and all below it are equivariant."""
+        """None if this node is equivariant."""
         return None
 
     @property
@@ -63,19 +98,39 @@ class Operator(ABC):
         """An upper bound on the Lipschitz constant for the sup norm."""
         return 1.0
 
+    def facts(self, thorough: bool) -> Facts:
+        """With `thorough`, an affine tree whose nodes fail is judged by its matrix."""
+        facts = self._facts(thorough)
+        if thorough and not facts.suffice and not self.is_plain_convolution() and (whole := self.affine_map()):
+            return facts.sharpened(whole.norm, whole.broken_by(self.homomorphism) is None)
+        return facts
+
+    def _facts(self, thorough: bool) -> Facts:
+        return Facts(self.flaw(), self.lipschitz, self.lipschitz)
+
+    def is_plain_convolution(self) -> bool:
+        """Whether the kernel fits in the grid, so that a matrix would say nothing more."""
+        stencil, complex = self.stencil(), self.source.complex
+        if stencil is None or not isinstance(complex, Grid):
+            return False
+        return all(side <= length for side, length in zip(stencil.kernel.shape, complex.lengths, strict=False))
+
     @abstractmethod
     def image(self, interval: Interval) -> Interval:
         """An interval that holds every output, for inputs in this one."""
 
     def checked_image(self, interval: Interval, path: Path, escapes: list[OutOfBounds]) -> Interval:
         """`image`, with a refusal added to `escapes` for each node whose own does not lie in its Ψ."""
-        low, high = self.image(interval)
+        return self._within_target(self.image(interval), (*path, "target", "bounds"), escapes)
+
+    def _within_target(self, image: Interval, path: Path, escapes: list[OutOfBounds]) -> Interval:
+        low, high = image
         if (bounds := self.codomain.bounds) and self.codomain.escapes(np.array([low, high])).any():
             detail = (
                 f"The outputs are only known to lie in [{low:g}, {high:g}], not in {[*bounds]}. "
-                "Widen these bounds, or set narrower 'bounds' on the request."
+                "Widen the target's bounds, or set narrower 'bounds' on the request."
             )
-            escapes.append(OutOfBounds(detail, *path, "target", "bounds"))
+            escapes.append(OutOfBounds(detail, *path))
         return low, high
 
     def stencil(self) -> Stencil | None:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,12 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from geneo.arrays import Floats, Interval, no_overflow
+from geneo.arrays import Floats, Interval
 from geneo.complexes import Grid
 from geneo.errors import InvalidRequest, OutOfBounds, Path, at
 from geneo.groups import Homomorphism
 from geneo.operators.affine_forms import LARGEST_MATRIX, AffineMap, Stencil, widened
-from geneo.operators.base import Flaw, Operator
+from geneo.operators.base import Facts, Operator
 from geneo.operators.blocks import Blocks
 from geneo.operators.reductions import Reduce, Reduction, check_weights, normalized
 from geneo.operators.space import Space
@@ -56,16 +57,27 @@ class Composite(Operator):
     def _output(self, i: int, functions: Floats) -> Floats:
         # A later clip or minimum would hide an overflow.
         with at("operators", i):
-            return no_overflow(self.operators[i](functions), "This operator's output")
+            return self.operators[i].checked(functions)
 
     def image(self, interval: Interval) -> Interval:
         return self.checked_image(interval, (), [])
 
-    def flaw(self) -> Flaw | None:
-        for i, operator in enumerate(self.operators):
-            if flaw := operator.flaw():
-                return flaw._replace(path=("operators", i, *flaw.path))
-        return None
+    @abstractmethod
+    def _bound(self, bounds: list[float]) -> float:
+        """The Lipschitz bound that follows from those of the parts."""
+
+    def _facts(self, thorough: bool) -> Facts:
+        parts = [operator.facts(thorough) for operator in self.operators]
+        flaws = (flaw._replace(path=("operators", i, *flaw.path)) for i, (flaw, *_) in enumerate(parts) if flaw)
+        facts = Facts(
+            next(flaws, None), self._bound([p.lipschitz for p in parts]), self._bound([p.gain for p in parts])
+        )
+        stencil = self.stencil()
+        return facts.sharpened(stencil.norm, stencil.is_equivariant(self.source.group)) if stencil else facts
+
+    @property
+    def lipschitz(self) -> float:
+        return self._facts(False).lipschitz
 
     def nodes(self, path: Path = ()) -> Iterator[tuple[Path, Operator]]:
         yield path, self
@@ -83,7 +95,7 @@ class Chain(Composite):
         super().__post_init__()
         for i, step in enumerate(self.operators):
             check_source(step, self.codomain, "operators", i)
-            self.codomain = Space(step.codomain.complex, step.codomain.group)
+            self.codomain = step.codomain
         self.homomorphism = functools.reduce(Homomorphism.then, (step.homomorphism for step in self.operators))
 
     def __call__(self, functions: Floats) -> Floats:
@@ -91,9 +103,13 @@ class Chain(Composite):
             functions = self._output(i, functions)
         return functions
 
-    @property
-    def lipschitz(self) -> float:
-        bounds = [step.lipschitz for step in self.operators]
+    def stencil(self) -> Stencil | None:
+        whole = self.operators[0].stencil()
+        for step in self.operators[1:]:
+            whole = whole and (after := step.stencil()) and whole.then(after)
+        return whole
+
+    def _bound(self, bounds: list[float]) -> float:
         if not all(map(math.isfinite, bounds)):
             return math.inf
         product = math.prod(map(Fraction, bounds))  # Exact, so that no partial product underflows to zero.
@@ -128,7 +144,9 @@ class Combination(Composite):
         for i, operator in enumerate(self.operators):
             check_source(operator, self.source, "operators", i)
         check_one_target(self.operators)
-        self.codomain, self.homomorphism = (Space(first.codomain.complex, first.codomain.group), first.homomorphism)
+        shared = len({operator.codomain.bounds for operator in self.operators}) == 1
+        self.codomain = Space(first.codomain.complex, first.codomain.group, first.codomain.bounds if shared else None)
+        self.homomorphism = first.homomorphism
         weights = check_weights(self.weights, self.reduce, self.normalize, count, "operator")
         self._weights: list[float] = normalized(weights, self.normalize or self.reduce == "mean").tolist()
         self._reduction = None if self.reduce in (None, "mean") else Reduction.of(self.reduce, count)
@@ -152,14 +170,7 @@ class Combination(Composite):
     def stencil(self) -> Stencil | None:
         return self._stencil
 
-    def flaw(self) -> Flaw | None:
-        return None if self._stencil and self._stencil.is_equivariant(self.source.group) else super().flaw()
-
-    @property
-    def lipschitz(self) -> float:
-        if self._stencil:
-            return self._stencil.norm
-        bounds = [operator.lipschitz for operator in self.operators]
+    def _bound(self, bounds: list[float]) -> float:
         if self._reduction:
             return max(bounds)
         return sum((abs(weight) * bound for weight, bound in zip(self._weights, bounds, strict=True) if weight), 0.0)
@@ -167,6 +178,9 @@ class Combination(Composite):
     def checked_image(self, interval: Interval, path: Path, escapes: list[OutOfBounds]) -> Interval:
         places = enumerate(self.operators)
         ranges = np.array([part.checked_image(interval, (*path, "operators", i), escapes) for i, part in places])
+        return self._within_target(self._mixed(interval, ranges), path, escapes)
+
+    def _mixed(self, interval: Interval, ranges: Floats) -> Interval:
         if self._stencil:
             return self._stencil.image(interval)
         if self._reduction:

@@ -53,6 +53,10 @@ class Filter(Operator):
             functions = bank(functions)[0]
         return functions
 
+    @property
+    def homogeneous(self) -> bool:
+        return True
+
     def stencil(self) -> Stencil | None:
         return self.passes[0].stencil
 

@@ -9,9 +9,7 @@ import numpy as np
 
 from geneo.arrays import TOLERANCE, Floats, Ints
 from geneo.errors import Overflow
-from geneo.operators.affine_forms import AffineMap
 from geneo.operators.base import Operator
-from geneo.operators.space import Space
 
 DIFFERENTIATED_VERTICES = 1_024
 ROUNDING = 1e-13
@@ -33,8 +31,8 @@ class Counterexample:
     other: Floats | None = None
 
 
-def _probes(operator: Operator, whole: AffineMap | None) -> list[Floats]:
-    size = operator.source.complex.size
+def _probes(operator: Operator) -> list[Floats]:
+    size, whole = operator.source.complex.size, None if operator.is_plain_convolution() else operator.affine_map()
     probes = (probe for _, node in operator.nodes() for probe in node.probes() if len(probe) == size)
     return [*([whole.steepest()] if whole else []), *itertools.islice(probes, 6)]
 
@@ -66,7 +64,7 @@ def _outputs(operator: Operator, *functions: Floats) -> Floats:
 def against_equivariance(operator: Operator) -> Counterexample | None:
     pairs = [*zip(operator.source.group.generators, operator.homomorphism.images, strict=True)]
     gain = min(operator.lipschitz, 1e6)
-    for phi in _starts(operator, _probes(operator, None)):
+    for phi in _starts(operator, _probes(operator)):
         output = _outputs(operator, phi)[0]
         slack = ROUNDING * 100 * max(np.abs(output).max(), gain * np.abs(phi).max())
         for g, image in pairs:
@@ -75,8 +73,8 @@ def against_equivariance(operator: Operator) -> Counterexample | None:
     return None
 
 
-def against_non_expansivity(operator: Operator, whole: AffineMap | None) -> Counterexample | None:
-    size, probes = operator.source.complex.size, _probes(operator, whole)
+def against_non_expansivity(operator: Operator) -> Counterexample | None:
+    size, probes = operator.source.complex.size, _probes(operator)
     directions = [*map(np.sign, probes), np.ones(size), np.random.default_rng(0).choice([-1.0, 1.0], size)]
     low, high = operator.source.bounds or (-1.0, 1.0)
     for phi in itertools.chain([np.full(size, low / 2 + high / 2)], _starts(operator, probes)):
@@ -99,10 +97,10 @@ def _gradient(operator: Operator, phi: Floats, step: float) -> Iterator[Floats]:
         yield step * np.sign(jacobian[:, np.abs(jacobian).sum(axis=0).argmax()])
 
 
-def against_bounds(operator: Operator, space: Space) -> Counterexample | None:
-    probes = _probes(operator, operator.affine_map())
+def against_bounds(operator: Operator) -> Counterexample | None:
+    probes = _probes(operator)
     corners = (_inside(operator, sign * 1e300 * probe) for probe in probes for sign in (1, -1))
     for phi in itertools.chain(_starts(operator, probes), corners):
-        if space.escapes(outputs := _outputs(operator, phi)).any():
+        if operator.codomain.escapes(outputs := _outputs(operator, phi)).any():
             return Counterexample(phi, outputs)
     return None

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geneo import parallel
-from geneo.arrays import Floats, no_overflow, quiet
-from geneo.errors import InvalidRequest, at
+from geneo.arrays import Floats, quiet
+from geneo.errors import Expansive, InvalidRequest, NotEquivariant, OutOfBounds, Unproved, at
 from geneo.limits import limits
 from geneo.operators.banks import Bank
 from geneo.operators.base import Operator
@@ -22,6 +22,8 @@ Result = TypeVar("Result")
 
 TASK_VALUES = 2**17
 STAGE_VALUES = 2**21
+REFUSALS = [NotEquivariant, Expansive, Unproved, OutOfBounds]
+JUDGED_REFUSALS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +51,13 @@ class Stage:
     @quiet
     def __call__(self, functions: Floats) -> Floats:
         """outputs[operator, function, vertex]."""
-        if self.bank:
-            outputs = self.bank(functions)
-        else:
-            with at("operators", self.indices[0]):
-                outputs = self.operators[0](functions)[None]
-        if not np.isfinite(outputs).all():
-            for index, output in zip(self.indices, outputs, strict=True):
-                no_overflow(output, "This operator's output", "operators", index)
-        return outputs
+        if self.bank and np.isfinite(outputs := self.bank(functions)).all():
+            return outputs
+        parts = []
+        for index, operator in zip(self.indices, self.operators, strict=True):
+            with at("operators", index):
+                parts.append(operator.checked(functions))
+        return parts[0][None] if len(parts) == 1 else np.array(parts)
 
 
 class Family:
@@ -71,9 +71,20 @@ class Family:
             check_source(operator, self.space, "operators", i)
             if operator.source.bounds != self.space.bounds:
                 raise InvalidRequest("Build all the operators on one space.", "operators", i)
-            if check and (error := verify(operator).error):
-                with at("operators", i):
-                    raise error
+        if check:
+            self._prove()
+
+    def _prove(self) -> None:
+        """Raise the refusal that comes first in the order of checks, and then in the list."""
+        refusals = []
+        for i, operator in enumerate(self.operators):
+            if error := verify(operator).error:
+                error.path = ("operators", i, *error.path)
+                refusals.append(error)
+                if isinstance(error, NotEquivariant) or len(refusals) == JUDGED_REFUSALS:
+                    break
+        if refusals:
+            raise min(refusals, key=lambda error: REFUSALS.index(type(error)))
 
     @cached_property
     def stages(self) -> list[Stage]:
@@ -105,6 +116,14 @@ class Family:
 
         self.evaluate("operators", functions, store)
         return results
+
+
+def returnable(operators: list[Operator], *path: str | int) -> list[Operator]:
+    """Refuse to hand out operators that would be too many, or too deep, to be sent back."""
+    depths = [len(place) // 2 + 1 for tree in operators for place, _ in tree.nodes()]
+    limits.check("max_operators", len(depths), "operators in the answer, nested ones included", *path)
+    limits.check("max_depth", max(depths), "levels of operators in the answer", *path)
+    return operators
 
 
 def apply(operators: Sequence[Operator], functions: ArrayLike, check: bool = True) -> list[Floats]:

@@ -15,7 +15,7 @@ from geneo.operators.affine_forms import LARGEST_MATRIX, AffineMap
 from geneo.operators.balls import balls
 from geneo.operators.base import Flaw, Operator
 from geneo.operators.blocks import Blocks
-from geneo.operators.reductions import MAX, MEAN, MIN, Reduce, Reduction
+from geneo.operators.reductions import MAX, MEAN, MIN, POWER, Reduce, Reduction
 from geneo.operators.space import Target
 
 
@@ -30,8 +30,23 @@ class Gather(Operator):
     def __call__(self, functions: Floats) -> Floats:
         return self._blocks.reduce(functions, self._reduction)
 
+    @property
+    def homogeneous(self) -> bool:
+        return self._reduction.code == MEAN
+
+    def _multisets(self) -> sparse.csr_array:
+        """The blocks, without the repeats that the reduction cannot see."""
+        counts = self._blocks.counts(self.source.complex.size)
+        if self._reduction.code in (MIN, MAX):
+            counts.data[:] = 1
+        if self._reduction.code in (MEAN, POWER):
+            counts.data /= np.gcd.reduceat(counts.data.astype(np.int64), counts.indptr[:-1]).repeat(
+                np.diff(counts.indptr)
+            )
+        return counts
+
     def flaw(self) -> Flaw | None:
-        broken = AffineMap.linear(self._blocks.counts(self.source.complex.size)).broken_by(self.homomorphism)
+        broken = AffineMap.linear(self._multisets()).broken_by(self.homomorphism)
         if broken is None:
             return None
         return Flaw((), f"generator {broken} of G does not send each block B(y) to B(T(g)y)", self._advice)
@@ -100,9 +115,12 @@ class Pool(Gather):
 
     def _induce(self, complex: Complex) -> Homomorphism:
         """Match blocks by a hash of their vertices; `flaw` then checks the match exactly."""
-        group, counts = self.source.group, self._blocks.counts(self.source.complex.size).astype(np.uint64)
+        group, counts = self.source.group, self._multisets().astype(np.uint64)
         salt = np.random.default_rng(0).integers(2**64, size=counts.shape[1], dtype=np.uint64)
         hashes, images = counts @ salt, np.empty((len(group.generators), complex.size), np.int64)
+        # Equal blocks leave a choice, and on the source's own complex the identity is the natural one.
+        if complex == group.complex and all(np.array_equal(counts @ salt[g], hashes[g]) for g in group.generators):
+            return Homomorphism(group, complex)
         for i, g in enumerate(group.generators):
             moved = counts @ salt[g]
             images[i, np.argsort(moved, kind="stable")] = np.argsort(hashes, kind="stable")

@@ -77,6 +77,10 @@ class Permutant(Operator):
     def __call__(self, functions: Floats) -> Floats:
         return self._body(functions)
 
+    @property
+    def homogeneous(self) -> bool:
+        return self._body.homogeneous
+
     def flaw(self) -> Flaw | None:
         if self._body.flaw() is None:
             return None

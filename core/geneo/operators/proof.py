@@ -9,7 +9,6 @@ from geneo.arrays import TOLERANCE, Interval, quiet
 from geneo.errors import Expansive, GeneoError, NotEquivariant, OutOfBounds, Path, Unproved
 from geneo.operators import counterexamples
 from geneo.operators.base import Flaw, Operator
-from geneo.operators.composite import Chain
 from geneo.operators.counterexamples import Counterexample
 
 
@@ -31,29 +30,26 @@ class Verdict:
 def verify(operator: Operator) -> Verdict:
     """Judge an operator: equivariance of each node, then the Lipschitz bound, then F(Φ) ⊆ Ψ.
 
-    Where the nodes fail but the whole is affine, its matrix has the last word.
+    Where nodes fail but a tree of them is affine, its matrix has the last word.
 
     >>> verify(Affine(Space(Cycle(3)), scale=2)).verdict
     'refuted'
     """
-    flaw, lipschitz, whole = operator.flaw(), operator.lipschitz, None
-    if (flaw or not lipschitz <= 1 + TOLERANCE) and (whole := operator.affine_map()):
-        flaw = flaw if flaw and whole.broken_by(operator.homomorphism) is not None else None
-        lipschitz = whole.norm
-    lipschitz = np.inf if np.isnan(lipschitz) else lipschitz
+    facts = operator.facts(thorough=False)
+    flaw, lipschitz, _ = facts if facts.suffice else operator.facts(thorough=True)
     image, escape = _range(operator)
 
     error: GeneoError | None = None
     evidence = None
     if flaw and (evidence := counterexamples.against_equivariance(operator)):
         error = NotEquivariant(f"This operator is not equivariant: {flaw.reason}. {flaw.remedy}", *flaw.path)
-    elif lipschitz > 1 + TOLERANCE and (evidence := counterexamples.against_non_expansivity(operator, whole)):
+    elif lipschitz > 1 + TOLERANCE and (evidence := counterexamples.against_non_expansivity(operator)):
         path, node = _loudest(operator)
         error = Expansive(f"This operator is expansive: its Lipschitz bound is {lipschitz:.10g}. {node.remedy}", *path)
     elif flaw or lipschitz > 1 + TOLERANCE:
         error = _unproved(operator, flaw, lipschitz)
     elif error := escape:
-        evidence = counterexamples.against_bounds(operator, _last(operator).codomain)
+        evidence = counterexamples.against_bounds(operator)
     if error and evidence:
         error.extra["counterexample"] = evidence
     return Verdict("refuted" if evidence else "unknown" if error else "proved", lipschitz, image, evidence, error)
@@ -66,11 +62,6 @@ def _range(operator: Operator) -> tuple[Interval | None, OutOfBounds | None]:
         return None, None
     image = operator.checked_image(bounds or (-np.inf, np.inf), (), escapes)
     return image if bounds else None, next(iter(escapes), None)
-
-
-def _last(operator: Operator) -> Operator:
-    """The node whose output is the whole operator's."""
-    return _last(operator.operators[-1]) if isinstance(operator, Chain) else operator
 
 
 def _loudest(operator: Operator) -> tuple[Path, Operator]:

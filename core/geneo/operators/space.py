@@ -46,8 +46,9 @@ class Space:
     def escapes(self, outputs: Floats) -> Flags:
         """Which computed values lie outside the bounds by more than rounding."""
         low, high = self.bounds or (-np.inf, np.inf)
-        slack = TOLERANCE * max(abs(low), abs(high))
-        return (outputs < low - slack) | (outputs > high + slack)
+        rounding = 1e-14 * np.abs(outputs).max(where=np.isfinite(outputs), initial=0)
+        floor, ceiling = float(low - TOLERANCE * abs(low) - rounding), float(high + TOLERANCE * abs(high) + rounding)
+        return (outputs < floor) | (outputs > ceiling)
 
 
 @dataclass(frozen=True, eq=False)

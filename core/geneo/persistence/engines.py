@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from geneo import parallel
 from geneo.arrays import Floats
 from geneo.complexes import Complex, Grid, Simplicial
-from geneo.errors import InvalidRequest
+from geneo.errors import InvalidRequest, at
 from geneo.limits import limits
 from geneo.persistence.diagrams import Bars, Diagrams
 from geneo.persistence.general import GudhiEngine
@@ -32,6 +32,12 @@ def check_degrees(degrees: Sequence[int] | None, dimension: int) -> list[int]:
     return [*degrees]
 
 
+def check_field(field: int) -> int:
+    if field != 2 and not (2 < field < 2**31 and np.all(field % np.arange(2, math.isqrt(field) + 1))):
+        raise InvalidRequest("The field is Z/p for a prime p below 2^31, such as 2 or 3.")
+    return field
+
+
 def _choose(complex: Complex, top: int, field: int) -> Callable[[Floats], Bars]:
     if isinstance(complex, Grid) and complex.dimension <= 2:
         return ImageEngine(complex)
@@ -48,8 +54,8 @@ class Engine:
     """Diagrams in these degrees over Z/field. A degree above the complex's dimension is empty."""
 
     def __init__(self, complex: Complex, degrees: Sequence[int], field: int) -> None:
-        if not 2 <= field < 2**31 or not np.all(field % np.arange(2, math.isqrt(field) + 1)):
-            raise InvalidRequest(f"The field is Z/p for a prime p below 2^31, such as 2 or 3; not {field}.", "field")
+        with at("field"):
+            check_field(field)
         self._degrees = np.array(degrees)
         self._absent = self._degrees > complex.dimension
         self._bars = _choose(complex, min(max(degrees), complex.dimension), field)

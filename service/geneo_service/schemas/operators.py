@@ -174,7 +174,7 @@ class NeighborhoodOperator(Node):
 
     core = geneo.Neighborhood
     type: Literal["neighborhood"]
-    radius: Whole = 1
+    radius: Annotated[Whole, Field(lt=2**53)] = 1
     """In edges; on a grid, in steps along the axes."""
     reduce: Reduce
 

@@ -1,9 +1,12 @@
 """The fields that requests share."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator
 
 import geneo
 from geneo.errors import InvalidRequest, at
+from geneo.persistence import check_field
 from geneo_service.schemas.arrays import Encoding, Functions
 from geneo_service.schemas.base import Input, Integer, Some, Whole
 from geneo_service.schemas.operators import Operators, build_all
@@ -20,7 +23,12 @@ class OnComplex(Request):
 
     def build_complex(self) -> geneo.Complex:
         with at("complex"):
-            return self.complex.build()
+            complex = self.complex.build()
+        # A wrong shape is reported before any proof, and each batch is converted only once.
+        for name in ("functions", "against"):
+            if (given := vars(self).get(name)) is not None:
+                vars(self)[name] = complex.functions(given, name)
+        return complex
 
 
 class WithGroup(OnComplex):
@@ -65,7 +73,7 @@ class WithAgainst(WithFunctions):
 class WithHomology(Input):
     degrees: Some[Whole] | None = None
     """By default, every degree up to the dimension of the complex that carries the filtered function."""
-    field: Integer = 2
+    field: Annotated[Integer, AfterValidator(check_field)] = 2
     """The prime p of the coefficients Z/p."""
 
 
