@@ -32,7 +32,7 @@ def _row(size: str, complex: geneo.Complex, functions: Floats, name: str, peer: 
 
 def _images() -> dict[str, Floats]:
     noise = data.rng().random((10, 512, 512))
-    inputs = {f"photographs, {side}²": data.photographs(side) for side in (64, 512, 1600)}
+    inputs = {f"photographs, {side}²": data.photographs(side) for side in (64, 512, 1536)}
     return inputs | {"noise, 512²": noise, "binary, 512²": noise.round(), "constant, 512²": 0 * noise}
 
 

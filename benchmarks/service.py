@@ -25,7 +25,7 @@ def encode(request: dict[str, Any], packed: bool) -> bytes:
     for name, value in request.items():
         pack = packed and name in PACKABLE and isinstance(value, np.ndarray)
         fields[name] = vars(PackedArray.pack(value)) if pack else value
-    return orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY, default=_plain)
+    return orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS, default=_plain)
 
 
 def _plain(value: Any) -> Any:

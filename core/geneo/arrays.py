@@ -34,12 +34,16 @@ def _rectangular(values: ArrayLike, kinds: str, what: str, path: tuple[str | int
     return array
 
 
+def _plain(array: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
+    return array.astype(dtype, "C", copy=not array.flags.carray)
+
+
 def as_floats(values: ArrayLike, *path: str | int, finite: bool = True) -> Floats:
     array = _rectangular(values, "biuf", "real numbers", path)
     if finite and array.dtype.kind == "f" and not np.isfinite(array).all():
         where = np.argwhere(~np.isfinite(array))[0].tolist()
         raise InvalidRequest("Values must be finite; replace NaN and infinity.", *path, *where)
-    return np.require(array, np.float64, ("C", "W", "A"))
+    return _plain(array, np.float64)
 
 
 def as_indices(values: ArrayLike, count: int, *path: str | int) -> Ints:
@@ -50,7 +54,7 @@ def as_indices(values: ArrayLike, count: int, *path: str | int) -> Ints:
         raise InvalidRequest(
             f"There is no vertex {array[tuple(where)]}: they are numbered from 0 to {count - 1}.", *path, *where
         )
-    return np.require(array, np.int64, ("C", "W", "A"))
+    return _plain(array, np.int64)
 
 
 def no_overflow(values: Floats, what: str, *path: str | int) -> Floats:
@@ -61,7 +65,10 @@ def no_overflow(values: Floats, what: str, *path: str | int) -> Floats:
 
 def offsets_of(counts: ArrayLike) -> Ints:
     """Where each of some runs of these lengths starts, and last where they all end."""
-    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+    lengths = np.asarray(counts, np.int64).ravel()
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    lengths.cumsum(out=offsets[1:])
+    return offsets
 
 
 def row_keys(rows: Ints, bound: int) -> Ints:

@@ -35,8 +35,13 @@ class Complex(ABC):
         """Why the permutation g is no automorphism, or None if it is one."""
 
     @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """The fields of this complex's JSON, in which a table may still be an array."""
+
     def to_json(self) -> dict[str, Any]:
         """This complex as the service reads it."""
+        fields = self.describe().items()
+        return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in fields}
 
     @cached_property
     def derived(self) -> dict[Hashable, Any]:

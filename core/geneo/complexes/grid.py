@@ -1,5 +1,6 @@
 """Cubical grids. They are not triangulated, because no triangulation keeps a square's symmetries."""
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -54,12 +55,12 @@ class Grid(Complex):
         limits.check("max_cells", self.size * 2**self.dimension, "cells in this grid")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Grid) and self.to_json() == other.to_json()
+        return self is other or (isinstance(other, Grid) and self.describe() == other.describe())
 
     def __hash__(self) -> int:
         return hash(self.shape)
 
-    def to_json(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         return {"type": "grid", "shape": [*self.shape], "periodic": [*self.periodic], "values_on": self.values_on}
 
     def _boxes(self, axes: Sequence[int]) -> Ints:
@@ -78,10 +79,9 @@ class Grid(Complex):
         return [self._boxes(range(self.dimension))] if self.dimension > 1 else []
 
     def permutation(self, isometry: Isometry) -> Ints:
-        image = np.zeros(1, np.int64)
-        for length, axis, sign, shift in zip(self.lengths, *isometry, strict=True):
-            image = (image[:, None] + (sign * np.arange(length) + shift) % length * self.strides[axis]).ravel()
-        return image
+        moves = zip(self.lengths, *isometry, strict=True)
+        lines = [np.arange(shift, shift + sign * n, sign) % n * self.strides[axis] for n, axis, sign, shift in moves]
+        return functools.reduce(np.add.outer, lines or [np.zeros(1, np.int64)]).ravel()
 
     def isometry(self, g: Ints) -> Isometry | None:
         """The isometry that the permutation g is, if any. A grid has no other automorphisms."""
@@ -96,7 +96,7 @@ class Grid(Complex):
             axes.append(axis)
             signs.append(sign)
         found = Isometry(tuple(axes), tuple(signs), tuple(origin[axis] for axis in axes))
-        return found if np.array_equal(self.permutation(found), g) else None
+        return found if (self.permutation(found) == g).all() else None
 
     def coordinates(self, vertex: int) -> list[int]:
         return [int(vertex) // stride % length for stride, length in zip(self.strides, self.lengths, strict=True)]

@@ -10,6 +10,7 @@ import numpy as np
 from geneo.arrays import Ints, as_indices, offsets_of, row_keys
 from geneo.complexes.base import Complex
 from geneo.errors import InvalidRequest
+from geneo.jit import leaf
 from geneo.limits import limits
 
 
@@ -55,8 +56,9 @@ class Simplicial(Complex):
     def __hash__(self) -> int:
         return hash((self.size, self.dimension))
 
-    def to_json(self) -> dict[str, Any]:
-        simplices = [simplex for rows in self._listed.values() for simplex in rows.tolist()]
+    def describe(self) -> dict[str, Any]:
+        tables = [*self._listed.values()]
+        simplices = tables[0] if len(tables) == 1 else [simplex for rows in tables for simplex in rows.tolist()]
         return {"type": "simplicial", "simplices": simplices, "vertices": self.size}
 
     def faces(self, dimension: int) -> Ints:
@@ -95,11 +97,25 @@ class Simplicial(Complex):
 
 def _by_dimension(entries: Ints, lengths: Ints) -> dict[int, Ints]:
     """The simplices of each dimension, as ascending rows without repeated vertices."""
-    starts, parts = offsets_of(lengths)[:-1], dict[int, list[Ints]]()
-    for length in np.flatnonzero(np.bincount(lengths)):
-        rows = np.sort(entries[starts[lengths == length, None] + np.arange(length)], axis=1)
-        fresh = np.diff(rows, axis=1, prepend=-1) != 0
-        distinct = fresh.sum(axis=1)
-        for count in np.flatnonzero(np.bincount(distinct)).tolist():
-            parts.setdefault(count - 1, []).append(rows[fresh & (distinct == count)[:, None]].reshape(-1, count))
-    return {dimension: np.concatenate(parts[dimension]) for dimension in sorted(parts)}
+    entries, lengths = entries.copy(), lengths.copy()
+    entries = entries[: _as_sets(entries, lengths)]
+    sizes = np.flatnonzero(np.bincount(lengths)).tolist()
+    return {n - 1: (entries[(lengths == n).repeat(lengths)] if sizes[1:] else entries).reshape(-1, n) for n in sizes}
+
+
+@leaf
+def _as_sets(entries: Ints, lengths: Ints) -> int:
+    """Sort each row and drop its repeats, in place. A row is cut at 64 vertices, which is past any limit."""
+    read = start = 0
+    for row in range(len(lengths)):
+        end = start
+        for k in range(read, read + lengths[row]):
+            vertex, place = entries[k], end
+            while place > start and entries[place - 1] > vertex:
+                place -= 1
+            if end - start < 64 and (place == start or entries[place - 1] != vertex):
+                for later in range(place, end + 1):
+                    entries[later], vertex = vertex, entries[later]
+                end += 1
+        read, lengths[row], start = read + lengths[row], end - start, end
+    return start

@@ -1,5 +1,6 @@
 """The whole chain of distances between two functions, each with what attains it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -88,13 +89,20 @@ def _sup(pair: Floats) -> SupWitness:
 
 
 def _match(metric: Match, pair: Floats) -> MatchWitness:
-    diagrams, distance, place = metric.diagrams(pair), 0.0, (0, 0)
-    for operator, position in np.ndindex(diagrams.spans.shape[1:3]):
-        spans = np.zeros_like(diagrams.spans[:, :1])
-        spans[:, 0, position] = diagrams.spans[:, operator, position]
-        both = metric.signatures(diagrams.bars, spans)
-        raised = finite(metric.between(both[:1], both[1:], np.full((1, 1), distance))).item()
-        if raised > distance:
-            distance, place = raised, (operator, position)
+    diagrams = metric.diagrams(pair)
+    shape, order = diagrams.spans.shape[1:3], np.arange(diagrams.spans[0, ..., 0].size)
+
+    def raised(floor: float, start: int, stop: int) -> float:
+        chosen = ((start <= order) & (order < stop)).reshape(*shape, 1)
+        both = metric.signatures(diagrams.bars, diagrams.spans * chosen)
+        return finite(metric.between(both[:1], both[1:], np.full((1, 1), floor))).item()
+
+    # Halve the range of diagrams until the first that attains the distance is left.
+    distance, start, stop = raised(0.0, 0, len(order)), 0, len(order)
+    while stop - start > 1:
+        middle = (start + stop) // 2
+        attained = raised(math.nextafter(distance, 0), start, middle) == distance
+        start, stop = (start, middle) if attained else (middle, stop)
+    place = divmod(start, shape[1])
     a, b = diagrams[0, *place], diagrams[1, *place]
     return MatchWitness(distance, place[0], metric.degrees[place[1]], (a, b), optimal_matching(a, b, distance))

@@ -50,7 +50,7 @@ class Bottleneck(Comparison[Signatures]):
         _tile(*left, *right, tile, ceilings, upper)
 
     def cost(self, features: Signatures) -> float:
-        longest = np.diff(features.spans[:16]).max(initial=0)
+        longest = (features.spans[:16, :, 1] - features.spans[:16, :, 0]).max(initial=0)
         return float(100 + 5 * features.spans.shape[1] + features.essential.shape[1] + 20 * longest)
 
 

@@ -48,7 +48,7 @@ class Comparison(ABC, Generic[Features]):
         """The matrix of `rows` against `columns`, or themselves, on every core. It is written over `floor`."""
         others = rows if columns is None else columns
         matrix = np.zeros((len(rows), len(others))) if floor is None else floor
-        side = min(self.tile_side(rows), self.tile_side(others))
+        side = self.tile_side(rows) if columns is None else min(self.tile_side(rows), self.tile_side(columns))
         tops = parallel.spans(len(rows), side)
         lefts = tops if columns is None else parallel.spans(len(others), side * side / min(side, len(rows)))
 

@@ -56,7 +56,8 @@ def _scan(metric: Metric[Any], queries: Rows, candidates: Rows, best: Neighbors,
             metric.raise_tile(features, candidates[columns], tile, distances[:, -1].copy(), False)
             _insert(tile, first + columns.start, own + rows.start, indices, distances)
 
-    parallel.run("neighbors", scan, parallel.spans(len(queries), min(side, len(queries) / parallel.cores() / 2)))
+    share = min(side, len(queries) / parallel.cores() / 2)
+    parallel.run("neighbors", scan, parallel.spans(len(queries), share), len(queries) * len(candidates) < side**2 / 16)
 
 
 @leaf

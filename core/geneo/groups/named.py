@@ -1,6 +1,7 @@
 """The groups that users ask for by name."""
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
 
 import igraph
 import numpy as np
@@ -71,14 +72,16 @@ def automorphisms(complex: Complex, preserving: ArrayLike | None = None) -> Grou
         return isometries(complex)
     phi = np.empty((0, complex.size)) if preserving is None else complex.functions(preserving, "preserving")
     # The edges alone nearly always decide, and make a far smaller graph.
-    generators = _graph_automorphisms(complex, [], phi)
+    generators, count = _graph_automorphisms(complex, [], phi)
     if complex.dimension > 1 and any(complex.torn_by(g) for g in generators):
-        generators = _graph_automorphisms(complex, complex.higher_cells, phi)
-    return span(complex, generators, "automorphisms" if preserving is None else None)
+        generators, count = _graph_automorphisms(complex, complex.higher_cells, phi)
+    if isinstance(complex, Grid):
+        return span(complex, generators)
+    return PermutationGroup(complex, generators, "automorphisms" if preserving is None else None, count)
 
 
-def _graph_automorphisms(complex: Complex, cells: list[Ints], phi: Floats) -> list[Ints]:
-    """BLISS on the edges, with a coloured node for each cell, each function and each of its level sets."""
+def _graph_automorphisms(complex: Complex, cells: list[Ints], phi: Floats) -> tuple[list[Ints], Callable[[], int]]:
+    """Generators and a way to the order, by BLISS: on the edges, with nodes for cells, functions and level sets."""
     edges, colours = [complex.edges], [0] * complex.size
 
     def add_nodes(new_colours: list[int]) -> Ints:
@@ -97,7 +100,8 @@ def _graph_automorphisms(complex: Complex, cells: list[Ints], phi: Floats) -> li
     links = np.concatenate(edges)
     _check_twins(links, len(colours))
     graph = igraph.Graph(len(colours), zip(*links.T.tolist(), strict=True))
-    return [np.array(g[: complex.size]) for g in graph.automorphism_group(color=colours)]
+    generators = [np.array(g[: complex.size]) for g in graph.automorphism_group(color=colours)]
+    return generators, functools.partial(graph.count_automorphisms, color=colours)
 
 
 def _check_twins(edges: Ints, nodes: int) -> None:

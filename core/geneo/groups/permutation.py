@@ -1,6 +1,8 @@
 """Groups given by generating permutations, split into factors that move disjoint sets of vertices."""
 
+import contextlib
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -30,8 +32,8 @@ def sympy_group(generators: Ints) -> Any:
 class Factor:
     """A permutation group on the points 0, 1, … that it moves."""
 
-    def __init__(self, generators: Ints) -> None:
-        self.generators = generators
+    def __init__(self, generators: Ints, count: Callable[[], int] | None) -> None:
+        self.generators, self._count = generators, count
         self.labels = orbit_labels(generators)
         self._full_order = math.prod(map(math.factorial, np.bincount(self.labels).tolist()))
         # Transpositions generate every permutation of each of their orbits.
@@ -51,6 +53,9 @@ class Factor:
     def order(self) -> int:
         if self._swaps_suffice:
             return self._full_order
+        if self._count:
+            with contextlib.suppress(ValueError):  # igraph cannot hand over more than 4,300 digits.
+                return self._count()
         return int(self._group.order()) if self._elements is None else len(self._elements)
 
     def contains(self, g: Ints) -> bool:
@@ -73,7 +78,12 @@ class Factor:
 
 
 class PermutationGroup(Group):
-    def __init__(self, complex: Complex, generators: ArrayLike, name: str | None = None) -> None:
+    """`count` gives the order, where whoever found the generators has a quicker way to it than SymPy."""
+
+    def __init__(
+        self, complex: Complex, generators: ArrayLike, name: str | None = None, count: Callable[[], int] | None = None
+    ) -> None:
+        self._count = count
         self.complex = complex
         self.name = name
         self._generators = without_identities(generators, complex.size)
@@ -86,10 +96,11 @@ class PermutationGroup(Group):
     def _factors(self) -> list[tuple[Ints, Factor]]:
         """Each direct factor, with the vertices that it moves."""
         moved = sparse.csr_array(self.generators != np.arange(self.complex.size))
-        factors = []
-        for linked in members(connected_components(moved @ moved.T)[1]) if moved.nnz else ():
+        factors, parts = [], members(connected_components(moved @ moved.T)[1]) if moved.nnz else []
+        for linked in parts:
             support = np.unique(moved[linked].indices).astype(np.int64)
-            factors.append((support, Factor(np.searchsorted(support, self.generators[np.ix_(linked, support)]))))
+            generators = np.searchsorted(support, self.generators[np.ix_(linked, support)])
+            factors.append((support, Factor(generators, self._count if len(parts) == 1 else None)))
         return factors
 
     @property

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geneo import parallel
+from geneo.arrays import Flags
 from geneo.distances import Natural, operator_distances
 from geneo.distances.uniform import Uniform, Vectors
 from geneo.errors import InvalidRequest
@@ -36,6 +37,16 @@ def _check(epsilon: float) -> None:
         raise InvalidRequest("'epsilon' cannot be negative.", "epsilon")
 
 
+def _greedy(covers: Flags, spared: int = 0) -> list[int]:
+    """Columns that cover all but `spared` of the rows, each the one that adds the most."""
+    uncovered, gains, picks = np.ones(len(covers), bool), covers.sum(axis=0), []
+    while np.count_nonzero(uncovered) > spared:
+        picks.append(int(gains.argmax()))
+        gains -= covers[covers[:, picks[-1]] & uncovered].sum(axis=0)
+        uncovered &= ~covers[:, picks[-1]]
+    return picks
+
+
 def cover(
     operators: Sequence[Operator],
     epsilon: float,
@@ -47,12 +58,7 @@ def cover(
     """An ε-net of the family under `operator_distances`. It is greedy, so small but not always the smallest."""
     _check(epsilon)
     distances = operator_distances(operators, functions, metric, degrees, field)
-    near, uncovered, indices = distances <= epsilon, np.ones(len(operators), bool), []
-    gains = near.sum(axis=1)
-    while uncovered.any():
-        indices.append(int(gains.argmax()))
-        gains -= near[near[indices[-1]] & uncovered].sum(axis=0)
-        uncovered &= ~near[indices[-1]]
+    indices = _greedy(distances <= epsilon)
     return Cover(indices, float(distances[indices].min(axis=0).max()))
 
 
@@ -64,17 +70,18 @@ def approximate(space: Space, functions: ArrayLike, epsilon: float) -> Approxima
     _check(epsilon)
     batch = space.functions(functions)
     natural = Natural(space).matrix(batch)
-    first, second = np.nonzero(np.triu(natural > epsilon))
-    total, chosen = len(first), []
-    while len(first):
-        step = -(-len(first) // JUDGED_PAIRS)
-        a, b = first[::step], second[::step]
-        settled = natural[a, b, None] - np.abs(natural[a] - natural[b]) <= epsilon
-        chosen.append(int(settled.sum(axis=0).argmax()))
-        left = natural[first, second] - np.abs(natural[chosen[-1], first] - natural[chosen[-1], second]) > epsilon
-        first, second = first[left], second[left]
-        parallel.report("templates", total - len(first), total)
-    chosen = chosen or [0]
+    reached, chosen = np.zeros_like(natural), list[int]()
+    total = int(np.count_nonzero(natural > epsilon))
+    while len(left := np.flatnonzero(natural - reached > epsilon)):
+        parallel.report("templates", total - len(left), total)
+        a, b = np.divmod(np.random.default_rng(0).choice(left, min(len(left), JUDGED_PAIRS), False), len(natural))
+        settles = natural[a, b, None] - np.abs(natural[a] - natural[b]) <= epsilon
+        # A sample soon runs out of things to say, so only its first half is followed.
+        picks = _greedy(settles, len(a) // 2 if len(a) < len(left) else 0)
+        with parallel.progress(None):
+            Uniform().between(Vectors.of(natural.take(picks, axis=1)), None, reached)
+        chosen += picks
+    if not chosen:
+        chosen, reached = [0], np.abs(natural[0] - natural[:, :1])
     limits.check("max_operators", len(chosen), "operators for so small an epsilon", "epsilon")
-    gap = (natural - Uniform().between(Vectors.of(natural.take(chosen, axis=1)))).max()
-    return Approximation([Template(space, batch[i]) for i in chosen], float(gap))
+    return Approximation([Template(space, batch[i]) for i in chosen], float((natural - reached).max()))

@@ -49,8 +49,9 @@ class Votes:
             pulls = votes * (self._same - own) / (own + FLOOR) / powers
             return -float(np.log(own + FLOOR).mean()), flat @ pulls.ravel() * weights * (SHARPNESS / q / len(own))
 
-        found: Floats = minimize(loss, q * logs, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}).x
-        return np.maximum(found - found.max(), -40, out=found) / q
+        found = minimize(loss, q * logs, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}).x
+        improved: Floats = (found - found.max()).clip(min=-40) / q
+        return improved
 
 
 def separate(table: Singles, classes: Ints, count: int) -> tuple[list[int], Floats, list[float]]:

@@ -12,6 +12,7 @@ from geneo.complexes import Complex, Grid
 from geneo.groups import Group, Homomorphism
 from geneo.groups.grid import GridGroup
 from geneo.limits import limits
+from geneo.operators.tables import first_broken
 
 Boundary = Literal["reflect", "nearest", "zero"]
 
@@ -74,11 +75,10 @@ class AffineMap(NamedTuple):
     def broken_by(self, homomorphism: Homomorphism) -> int | None:
         """The first generator g for which A[T(g)y, gx] = A[y, x] fails, or the shift moves."""
         slack, shift_slack = (TOLERANCE * np.abs(part).max(initial=0) for part in (self.matrix.data, self.shift))
-        for i, (g, image) in enumerate(zip(homomorphism.source.generators, homomorphism.images, strict=True)):
-            gap = np.abs((self.matrix[image][:, g] - self.matrix).data).max(initial=0)
-            if not (gap <= slack and np.abs(self.shift[image] - self.shift).max() <= shift_slack):
-                return i
-        return None
+        table = self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.int64), self.matrix.data
+        broken = first_broken(table, homomorphism.source.generators, homomorphism.images, float(slack))
+        moved = (np.abs(self.shift[image] - self.shift).max() for image in homomorphism.images)
+        return next((i for i, gap in enumerate(moved) if i == broken or not gap <= shift_slack), None)
 
 
 class Stencil(NamedTuple):

@@ -72,17 +72,22 @@ class Bank:
         _convolve(images, zs, ys, xs, self._offsets, self._starts, self._weights, outputs)
         return outputs.reshape(len(self._members), *functions.shape)
 
-    def _by_fft(self, functions: Floats) -> Floats:
+    @cached_property
+    def _spectra(self) -> tuple[Ints, list[int], list[Floats]]:
+        """The padding, the shape of the transform, and each kernel's response."""
         index = self._stencil.padding(self._grid)
-        shape, axes = [fft.next_fast_len(n, real=True) for n in index.shape], range(-index.ndim, 0)
+        shape = [fft.next_fast_len(n, real=True) for n in index.shape]
+        return index, shape, [fft.rfftn(member.stencil.kernel, shape) for member in self._members]
+
+    def _by_fft(self, functions: Floats) -> Floats:
+        index, shape, responses = self._spectra
         valid = tuple(slice(side - 1, n) for side, n in zip(self._stencil.kernel.shape, index.shape, strict=True))
-        outputs = np.empty((len(self._members), *functions.shape))
-        for i, member in enumerate(self._members):
-            response = fft.rfftn(member.stencil.kernel, shape, axes)
-            for phi, output in zip(functions, outputs[i], strict=True):
-                spectrum = fft.rfftn(np.append(phi, 0.0)[index], shape, axes)
-                output[:] = fft.irfftn(spectrum * response, shape, axes)[valid].ravel()
-        return outputs
+        outputs = np.empty((len(self._members), len(functions), *self._grid.lengths))
+        for f, phi in enumerate(functions):
+            spectrum = fft.rfftn(np.append(phi, 0.0).take(index), shape)
+            for output, response in zip(outputs, responses, strict=True):
+                output[f] = fft.irfftn(spectrum * response, shape, overwrite_x=True)[valid]
+        return outputs.reshape(len(self._members), *functions.shape)
 
 
 @kernel

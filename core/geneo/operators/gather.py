@@ -15,8 +15,9 @@ from geneo.operators.affine_forms import LARGEST_MATRIX, AffineMap
 from geneo.operators.balls import balls
 from geneo.operators.base import Flaw, Operator
 from geneo.operators.blocks import Blocks
-from geneo.operators.reductions import MAX, MEAN, MIN, POWER, Reduce, Reduction
+from geneo.operators.reductions import MAX, MEAN, MIN, Reduce, Reduction
 from geneo.operators.space import Target
+from geneo.operators.tables import Table, first_broken
 
 
 class Gather(Operator):
@@ -34,20 +35,12 @@ class Gather(Operator):
     def homogeneous(self) -> bool:
         return self._reduction.code == MEAN
 
-    def _multisets(self) -> sparse.csr_array:
-        """The blocks, without the repeats that the reduction cannot see."""
-        counts = self._blocks.counts(self.source.complex.size)
-        if self._reduction.code in (MIN, MAX):
-            counts.data[:] = 1
-        if self._reduction.code in (MEAN, POWER):
-            counts.data /= np.gcd.reduceat(counts.data.astype(np.int64), counts.indptr[:-1]).repeat(
-                np.diff(counts.indptr)
-            )
-        return counts
+    def _multisets(self) -> Table:
+        return self._blocks.multisets(self.source.complex.size, self._reduction)
 
     def flaw(self) -> Flaw | None:
-        broken = AffineMap.linear(self._multisets()).broken_by(self.homomorphism)
-        if broken is None:
+        broken = first_broken(self._multisets(), self.source.group.generators, self.homomorphism.images, 0.0)
+        if broken < 0:
             return None
         return Flaw((), f"generator {broken} of G does not send each block B(y) to B(T(g)y)", self._advice)
 
@@ -58,8 +51,10 @@ class Gather(Operator):
         selects = self._blocks.sizes.max() == 1 and self._reduction.code in (MIN, MAX)
         if not (self._reduction.code == MEAN or selects) or self._blocks.entries > LARGEST_MATRIX:
             return None
-        counts = self._blocks.counts(self.source.complex.size)
-        return AffineMap.linear(sparse.diags_array(1 / counts.sum(axis=1), format="csr") @ counts)
+        starts, vertices, counts = self._multisets()
+        shares = counts / np.add.reduceat(counts, starts[:-1]).repeat(np.diff(starts))
+        shape = (len(starts) - 1, self.source.complex.size)
+        return AffineMap.linear(sparse.csr_array((shares, vertices, starts), shape))
 
 
 @dataclass(eq=False)
@@ -115,16 +110,18 @@ class Pool(Gather):
 
     def _induce(self, complex: Complex) -> Homomorphism:
         """Match blocks by a hash of their vertices; `flaw` then checks the match exactly."""
-        group, counts = self.source.group, self._multisets().astype(np.uint64)
-        salt = np.random.default_rng(0).integers(2**64, size=counts.shape[1], dtype=np.uint64)
-        hashes, images = counts @ salt, np.empty((len(group.generators), complex.size), np.int64)
+        group, (starts, vertices, counts) = self.source.group, self._multisets()
+        salt = np.random.PCG64(0).random_raw(group.complex.size)
+        salts = (salt, *salt[group.generators])
+        hashes, *moves = (np.add.reduceat(counts.astype(np.uint64) * row[vertices], starts[:-1]) for row in salts)
         # Equal blocks leave a choice, and on the source's own complex the identity is the natural one.
-        if complex == group.complex and all(np.array_equal(counts @ salt[g], hashes[g]) for g in group.generators):
+        if complex == group.complex and np.array_equal(moves, hashes[group.generators]):
             return Homomorphism(group, complex)
-        for i, g in enumerate(group.generators):
-            moved = counts @ salt[g]
-            images[i, np.argsort(moved, kind="stable")] = np.argsort(hashes, kind="stable")
-            if len(stray := np.flatnonzero(~np.isin(moved, hashes))) or (hashes[images[i]] != moved).any():
+        images = np.empty((len(moves), complex.size), np.int64)
+        for i, moved in enumerate(moves):
+            images[i, moved.argsort(kind="stable")] = hashes.argsort(kind="stable")
+            if (hashes[images[i]] != moved).any():
+                stray = np.flatnonzero(~np.isin(moved, hashes))
                 block = f"block {stray[0]} to a set that is no block" if len(stray) else "blocks to rarer ones"
                 self._advice = f"Generator {i} sends {block}, so no T is induced. Choose blocks that G permutes."
                 return Homomorphism.trivial(group, complex)

@@ -159,6 +159,12 @@ def _quantile(values: Floats, count: int, q: float) -> float:
     above: float = values[rank + 1]
     for i in range(rank + 2, count):
         above = min(above, values[i])
+    return interpolate(below, above, share)
+
+
+@leaf
+def interpolate(below: float, above: float, share: float) -> float:
+    """Exact at equal ends, and without overflow at opposite ones."""
     return below + share * (above - below) if (below < 0) == (above < 0) else (1 - share) * below + share * above
 
 

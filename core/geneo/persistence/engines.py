@@ -14,6 +14,7 @@ from geneo.limits import limits
 from geneo.persistence.diagrams import Bars, Diagrams
 from geneo.persistence.general import GudhiEngine
 from geneo.persistence.image import ImageEngine
+from geneo.persistence.signal import SignalEngine
 from geneo.persistence.surface import SurfaceEngine
 from geneo.persistence.volume import VolumeEngine
 
@@ -39,10 +40,10 @@ def check_field(field: int) -> int:
 
 
 def _choose(complex: Complex, top: int, field: int) -> Callable[[Floats], Bars]:
-    if isinstance(complex, Grid) and complex.dimension <= 2:
-        return ImageEngine(complex)
+    if isinstance(complex, Grid) and complex.dimension <= 1:
+        return SignalEngine(complex)
     if isinstance(complex, Grid):
-        return VolumeEngine(complex, field)
+        return ImageEngine(complex) if complex.dimension == 2 else VolumeEngine(complex, field)
     if top == 0 or complex.dimension <= 1:
         return SurfaceEngine.of_graph(complex.edges)
     assert isinstance(complex, Simplicial)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from geneo import parallel
 from geneo.arrays import Floats
 from geneo.complexes import Simplicial
 from geneo.errors import InvalidRequest
@@ -23,17 +24,19 @@ class GudhiEngine:
         self._top, self._field = top, field
 
     def __call__(self, functions: Floats) -> Bars:
+        # gudhi is slow enough for each function to deserve a thread.
+        with parallel.progress(None):
+            found = parallel.run("diagrams", self._diagrams, [*functions], inline=self._faces[-1].size < 2**10)
+        return np.concatenate([bars for row in found for bars in row]), np.array([[*map(len, row)] for row in found])
+
+    def _diagrams(self, phi: Floats) -> list[Floats]:
         import gudhi
 
-        diagrams = []
-        for phi in functions:
-            # gudhi subtracts values, which can overflow, so it gets their ranks.
-            levels, ranks = np.unique(phi, return_inverse=True)
-            tree = gudhi.SimplexTree()
-            for faces in self._faces:
-                tree.insert_batch(faces, ranks[faces].max(axis=0).astype(np.float64))
-            tree.compute_persistence(self._field, persistence_dim_max=self._top == len(self._faces) - 1)
-            for degree in range(self._top + 1):
-                bars = np.minimum(tree.persistence_intervals_in_dimension(degree), len(levels)).reshape(-1, 2)
-                diagrams.append(np.append(levels, np.inf)[bars.astype(np.int64)])
-        return np.concatenate(diagrams), np.array([len(bars) for bars in diagrams]).reshape(len(functions), -1)
+        # gudhi subtracts values, which can overflow, so it gets their ranks.
+        levels, ranks = np.unique(phi, return_inverse=True)
+        tree = gudhi.SimplexTree()
+        for faces in self._faces:
+            tree.insert_batch(faces, ranks[faces].max(axis=0).astype(np.float64))
+        tree.compute_persistence(self._field, persistence_dim_max=self._top == len(self._faces) - 1)
+        ranked = (tree.persistence_intervals_in_dimension(degree).reshape(-1, 2) for degree in range(self._top + 1))
+        return [np.append(levels, np.inf)[np.minimum(bars, len(levels)).astype(np.int64)] for bars in ranked]

@@ -1,4 +1,4 @@
-"""Persistence of signals and images, periodic or not, over any field.
+"""Persistence of images, periodic or not, over any field.
 
 Which of a pixel's eight neighbours lie below it says all: the arcs of the ring that are below are the
 components that it joins, and the arcs above are the regions that it separates. The image has a border
@@ -48,16 +48,14 @@ def _links(on_cells: bool) -> Ints:
 
 class ImageEngine:
     def __init__(self, grid: Grid) -> None:
-        padding = 2 - grid.dimension
-        self._shape, wraps = (1,) * padding + grid.lengths, (False,) * padding + grid.wraps
-        height, width = self._shape
+        self._shape = height, width = grid.lengths
         self._ring = np.array([dy * (width + 2) + dx for dy, dx in RING] + [0])
-        links = _links(grid.values_on == "cells" and grid.dimension == 2)
+        links = _links(grid.values_on == "cells")
         self._links = np.column_stack([links[:, 0], self._ring[links[:, 1:]]]).astype(np.int32)
         index = np.arange((height + 2) * (width + 2), dtype=np.uint32).reshape(height + 2, width + 2)
         real, seam = np.full_like(index, index.size), np.zeros(index.shape, bool)
         real[1:-1, 1:-1] = index[1:-1, 1:-1]
-        for lines, marks, wrap in zip((real, real.T), (seam, seam.T), wraps, strict=True):
+        for lines, marks, wrap in zip((real, real.T), (seam, seam.T), grid.wraps, strict=True):
             if wrap:
                 lines[0], lines[-1] = lines[-2], lines[1]
                 marks[1, 1:-1] = marks[-2, 1:-1] = True

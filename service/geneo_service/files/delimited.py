@@ -11,7 +11,7 @@ from geneo_service.files.base import as_text
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 CONTENT = re.compile(r"[^\s,;|\"]")
-SAMPLE = 50
+SAMPLE, SAMPLE_CHARACTERS = 50, 2**15
 
 
 def is_number(cell: str) -> bool:
@@ -51,7 +51,8 @@ class Lines:
 
     def sample(self) -> list[list[str]]:
         """Some of the last rows, of the usual width."""
-        rows = [self.cells(i) for i in range(len(self.lines))[-SAMPLE:][::-1]]
+        count = max(5, min(SAMPLE, SAMPLE_CHARACTERS // len(self.lines[-1])))
+        rows = [self.cells(i) for i in range(len(self.lines))[-count:][::-1]]
         rows = [row for row in rows if any(map(is_number, row))] or rows
         width = Counter(map(len, rows)).most_common(1)[0][0]
         return [row for row in rows if len(row) == width]

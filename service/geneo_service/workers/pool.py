@@ -102,6 +102,8 @@ class Pool:
     async def running(self) -> AsyncIterator[None]:
         # The kernels use the cores; threads inside BLAS would only compete with them.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Huge pages, since faulting in a large body or answer otherwise costs more than copying it.
+        os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
         multiprocessing.set_forkserver_preload(["geneo_service.workers.preload"])
         self._background(self._supervise())
         try:
