@@ -1,7 +1,6 @@
 """Sample, select and classify, on turned and mirrored digits and on shifted signals."""
 
 import statistics
-import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -40,20 +39,18 @@ def _split(make: Callable[[np.random.Generator], tuple[geneo.Space, Floats, Ints
         votes = labels[geneo.neighbors(metric, functions[1000:], 5, known).indices]
         return float(np.mean([*map(statistics.mode, votes)] == labels[1000:]))
 
-    start = time.perf_counter()
     chosen = geneo.select(candidates, known, labels[:1000], 32).operators
-    seconds = time.perf_counter() - start
     paper = geneo.select(candidates, known, labels[:1000], 32, method="within_class").operators
     families = (chosen, paper, candidates[:32], [geneo.Identity(space)])
-    return [*(accuracy(geneo.Match(family)) for family in families), accuracy(geneo.Natural(space)), seconds]
+    return [*(accuracy(geneo.Match(family)) for family in families), accuracy(geneo.Natural(space))]
 
 
 def accuracy() -> Iterator[str]:
     """Accuracy of the 5 nearest of 1,000 known functions on 500 others, with 32 of 300 sampled operators."""
-    yield "| data | `separation` (least to most) | `within_class` | unselected | identity alone | d_G | selection |"
-    yield "|---" * 7 + "|"
+    yield "| data | `separation` (least to most) | `within_class` | unselected | identity alone | d_G |"
+    yield "|---" * 6 + "|"
     for name, make in {"digits": turned_digits, "signals": shifted_signals}.items():
         runs = np.array([_split(make, seed) for seed in SPLITS])
-        first, *others, seconds = runs.mean(axis=0)
+        first, *others = runs.mean(axis=0)
         spread = f"{first:.3f} ({runs[:, 0].min():.3f} to {runs[:, 0].max():.3f})"
-        yield f"| {name} | {spread} | {' | '.join(f'{value:.3f}' for value in others)} | {seconds:.0f} s |"
+        yield f"| {name} | {spread} | {' | '.join(f'{value:.3f}' for value in others)} |"

@@ -124,7 +124,7 @@ def basis() -> Rows:
 @case
 def sample() -> Rows:
     """Drawing and proving operators for digits. There is no peer."""
-    for count in (30, 300, 3000):
+    for count in (10, 100, 1000):
         yield Row(
             f"{count:,} operators",
             "operators/sample",
@@ -136,7 +136,7 @@ def sample() -> Rows:
 @case
 def select() -> Rows:
     """Selecting from sampled operators on labelled digits. There is no peer."""
-    for candidates, count, size in ((30, 8, 100), (300, 32, 1000), (300, 32, 5000)):
+    for candidates, count, size in ((30, 8, 100), (300, 32, 1000)):
         operators, (digits, labels) = geneo.sample(DIGITS, candidates), (part[:size] for part in data.labelled_digits())
         request = {**data.fields(DIGITS), "operators": operators, "functions": digits, "labels": labels, "count": count}
         yield Row(

@@ -162,3 +162,10 @@ def test_the_symmetric_group_matches_values_in_order():
     graph, (phi, psi) = complete_graph(30), np.random.default_rng(5).normal(size=(2, 30))
     found = geneo.Natural(Space(graph, geneo.automorphisms(graph))).matrix([phi], [psi])
     assert found == np.abs(np.sort(phi) - np.sort(psi)).max()
+
+
+def test_the_order_of_a_regular_mesh_needs_no_stabiliser_chain():
+    index = np.arange(3600).reshape(60, 60)
+    right, down, across = (np.roll(index, step, (0, 1)) for step in ((0, -1), (-1, 0), (-1, -1)))
+    triangles = np.concatenate([np.stack([index, corner, across], axis=2) for corner in (right, down)])
+    assert geneo.automorphisms(Simplicial(triangles.reshape(-1, 3))).order == 12 * 3600

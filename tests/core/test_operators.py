@@ -212,3 +212,13 @@ def test_only_an_output_that_overflows_is_refused():
         *(Convolution(space, [a, 0.2, a]) for a in (0.4, 0.4)),
     ]
     np.testing.assert_allclose(geneo.apply(smoothers, [[1e308] * 3]), 1e308)
+
+
+@pytest.mark.parametrize("radius", [1, 2, 6])
+@pytest.mark.parametrize("q", [0, 0.3, 0.5, 0.99, 1])
+def test_quantiles_along_long_lines(radius, q):
+    image = np.random.default_rng(0).integers(0, 30, (15, 150)).astype(float)
+    ball = ndimage.iterate_structure(ndimage.generate_binary_structure(2, 1), radius)
+    expected = ndimage.generic_filter(image, lambda values: np.quantile(values, q), footprint=ball, mode="wrap")
+    operator = Neighborhood(Space(Grid(image.shape, True)), geneo.Quantile(q), radius)
+    np.testing.assert_allclose(geneo.apply([operator], [image])[0].reshape(image.shape), expected)

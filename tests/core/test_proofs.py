@@ -21,6 +21,7 @@ from geneo import (
     verify,
 )
 from geneo.errors import GeneoError
+from geneo.groups.orbits import list_elements
 from tests.spaces import GROUPS
 
 
@@ -200,3 +201,19 @@ def test_equivariance_is_checked_before_the_lipschitz_bound_across_the_family():
     with pytest.raises(GeneoError) as caught:
         geneo.apply([Affine(space, 2), Convolution(space, [1, 0, 0])], [[0, 0, 0]])
     assert (caught.value.code, caught.value.pointer) == ("not_equivariant", "/operators/1")
+
+
+@pytest.mark.parametrize("shape", [[5, 5], [3, 3, 3]])
+def test_a_reduction_over_kernels_that_the_group_permutes_is_proved(shape):
+    grid, rng = Grid(shape), np.random.default_rng(0)
+    space, small = geneo.Space(grid, geneo.rotations(grid)), Grid([3] * len(shape))
+    kernel, phi = rng.random(small.size) / small.size, rng.random(grid.size)
+    turns = list_elements(geneo.rotations(small).generators, 24)
+    bank = [Convolution(space, kernel[g].reshape(small.shape), "zero") for g in turns]
+    whole = Combination(space, bank, reduce="max")
+    for g in space.group.generators:
+        moved, plain = geneo.apply([whole], [phi[g], phi])[0]
+        assert moved == pytest.approx(plain[g])
+    padded_otherwise = Convolution(space, bank[0].kernel, "nearest")
+    for parts, reduce in ((bank[1:], "max"), ([*bank[1:], padded_otherwise], "max"), ([*bank, bank[0]], "median")):
+        assert verify(Combination(space, parts, reduce=reduce)).verdict == "refuted"

@@ -4,8 +4,10 @@ import itertools
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geneo.arrays import Ints
 from geneo.complexes.grid import Grid, Isometry
@@ -13,6 +15,7 @@ from geneo.groups.base import Group
 from geneo.groups.orbits import orbit_labels
 from geneo.groups.search import Listed, Search, Shifted
 
+Scalar = TypeVar("Scalar", bound=np.generic)
 LinearPart = tuple[tuple[int, ...], tuple[int, ...]]
 
 
@@ -34,6 +37,11 @@ def point_symmetries(grid: Grid) -> list[Isometry]:
         if [kinds[axis] for axis in axes] == kinds
         for signs in itertools.product((1, -1), repeat=grid.dimension)
     ]
+
+
+def turned(kernel: NDArray[Scalar], axes: Sequence[int], signs: Sequence[int]) -> NDArray[Scalar]:
+    """A kernel under the flips and swaps of an isometry. One without axes is a plain factor."""
+    return kernel.transpose(axes)[tuple(slice(None, None, sign) for sign in signs)] if kernel.ndim else kernel
 
 
 def keeps_orientation(isometry: Isometry) -> bool:

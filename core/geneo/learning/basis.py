@@ -6,7 +6,7 @@ from scipy import sparse
 from geneo.arrays import Ints
 from geneo.complexes import Grid
 from geneo.errors import InvalidRequest
-from geneo.groups.grid import GridGroup
+from geneo.groups.grid import GridGroup, turned
 from geneo.groups.orbits import members, orbit_labels, pair_orbit_labels
 from geneo.limits import limits
 from geneo.operators import Convolution, Linear, Operator, Space, Target, verify
@@ -17,7 +17,7 @@ def offset_orbits(group: GridGroup, radius: int) -> Ints:
     grid, side = group.complex, 2 * radius + 1
     limits.check("max_kernel", side**grid.dimension, "entries in each kernel", "radius")
     index = np.arange(side**grid.dimension).reshape((side,) * grid.dimension)
-    moves = [index.transpose(axes)[tuple(slice(None, None, s) for s in signs)] for axes, signs, _ in group.isometries]
+    moves = [turned(index, axes, signs) for axes, signs, _ in group.isometries]
     labels = orbit_labels(np.array(moves, np.int64).reshape(len(moves), index.size))
     return labels.reshape([side if length > 1 else 1 for length in grid.shape])
 

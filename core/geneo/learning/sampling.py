@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 
+from geneo.arrays import Floats
 from geneo.complexes import Grid
 from geneo.errors import InvalidRequest
-from geneo.groups.grid import GridGroup
+from geneo.groups.grid import GridGroup, turned
 from geneo.groups.orbits import map_orbit, orbit_labels
 from geneo.learning.basis import offset_orbits
 from geneo.limits import limits
@@ -39,6 +40,12 @@ SHARES = {"chain": 14, "radial": 2, "convolution": 2, "combination": 1.5, "neigh
 """The default mix. The other kinds are bulky or plain, and come only on request."""
 LARGEST_RADIUS = (0, 32, 12, 3)
 """Of a kernel, by the grid's dimension."""
+
+
+def _shortened(kernel: Floats) -> Floats:
+    """Normalised, and cut to six places towards zero, which keeps the JSON short and the norm at most 1."""
+    cut: Floats = np.trunc(1e6 * kernel / (np.abs(kernel).sum() or 1)) / 1e6
+    return cut
 
 
 class Sampler:
@@ -111,8 +118,7 @@ class Sampler:
             window = np.exp(-2 * (offsets**2).sum(axis=1) / radius**2)
             profile -= window * profile.sum() / window.sum()
         kernel = (np.bincount(labels.ravel(), profile) / np.bincount(labels.ravel()))[labels]
-        # Cut to six places towards zero, which keeps the JSON short and the norm at most 1.
-        return Convolution(self.space, np.trunc(1e6 * kernel / (np.abs(kernel).sum() or 1)) / 1e6, self._boundary())
+        return Convolution(self.space, _shortened(kernel), self._boundary())
 
     def gaussian(self) -> Operator:
         return Gaussian(self.space, round(self.rng.uniform(0.5, 0.6 + self._radius() / 3), 3))
@@ -129,10 +135,22 @@ class Sampler:
     def diffusion(self) -> Operator:
         return Chain(self.space, [Neighborhood(self.space, "mean")] * int(self.rng.integers(2, 9)))
 
-    def _filter(self) -> Operator:
-        if self.grid:
-            return self.draw({"radial": 1, "convolution": 1})
-        return self.diffusion() if self.rng.random() < 0.3 else self.combination()
+    def _oriented(self, group: GridGroup) -> Operator:
+        """The extreme response to a few scattered taps of alternating sign, over all their orientations."""
+        side, taps = 2 * max(1, int(0.8 * self._radius())) + 1, int(self.rng.integers(4, 15))
+        kernel = np.zeros((side,) * group.complex.dimension)
+        weights = self.rng.uniform(0.5, 1, taps) * (-1) ** np.arange(taps)
+        np.add.at(kernel.ravel(), self.rng.integers(kernel.size, size=taps), weights)
+        kernel, boundary = _shortened(kernel), self._boundary()
+        bank = [Convolution(self.space, turned(kernel, *part), boundary) for part in group.cosets]
+        return Combination(self.space, bank, reduce="max" if self.rng.random() < 0.5 else "min")
+
+    def _filter(self) -> list[Operator]:
+        if not self.grid:
+            return [self.diffusion() if self.rng.random() < 0.3 else self.combination()]
+        if isinstance(group := self.space.group, GridGroup) and len(group.cosets) <= 8 and self.rng.random() < 0.45:
+            return [Gaussian(self.space, round(self.rng.uniform(0.8, 2.2), 3)), self._oriented(group)]
+        return [self.draw({"radial": 1, "convolution": 1})]
 
     def combination(self) -> Operator:
         """The difference of two views, such as a morphological gradient or a band-pass filter."""
@@ -147,7 +165,7 @@ class Sampler:
         steps: list[Operator] = [Neighborhood(self.space, pair[0], radius)]
         if radius > 1 and self.rng.random() < 0.3:
             steps.append(Neighborhood(self.space, pair[1], radius - 1))
-        steps.append(self._filter())
+        steps += self._filter()
         if (ending := self.rng.random()) < 0.3:
             steps.append(Clip(self.space, min=0.0) if ending < 0.15 else Clip(self.space, max=0.0))
         if self.rng.random() < 0.2:

@@ -19,9 +19,9 @@ from geneo.limits import limits
 from geneo.operators import Affine, Chain, Operator
 from geneo.operators.family import returnable
 
-TABLE_ENTRIES = 2**27
+TABLE_ENTRIES = 2**28
 MOST_ANCHORS = 2_000
-MOST_REFERENCES = 300
+MOST_REFERENCES = 1_000
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,10 @@ SMOOTH, SHARP = 4, 12
 """q, while choosing and at the end."""
 FLOOR = 0.1
 """Added to each share, so that a hopeless anchor cannot steer the choice."""
-ITERATIONS = 15
+ITERATIONS = {SMOOTH: 3, SHARP: 8}
+"""Few, since a closer fit only learns the sample."""
+KEPT = 0.7
+"""Of the surplus operators, in each round."""
 FARTHEST = 8
 """In medians. Farther is no farther, which keeps the powers inside float32."""
 
@@ -49,7 +52,7 @@ class Votes:
             pulls = votes * (self._same - own) / (own + FLOOR) / powers
             return -float(np.log(own + FLOOR).mean()), flat @ pulls.ravel() * weights * (SHARPNESS / q / len(own))
 
-        found = minimize(loss, q * logs, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}).x
+        found = minimize(loss, q * logs, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS[q]}).x
         improved: Floats = (found - found.max()).clip(min=-40) / q
         return improved
 
@@ -66,9 +69,11 @@ def separate(table: Singles, classes: Ints, count: int) -> tuple[list[int], Floa
     np.power(table.clip(max=FARTHEST, out=table), SMOOTH, out=table)
     while len(kept) > count:
         logs = votes.fit(table, SMOOTH, logs)
-        surplus = (len(kept) - count) // 2 if len(kept) - count > 3 else 0
+        surplus = int(KEPT * (len(kept) - count)) if len(kept) - count > 3 else 0
         loudest = np.sort(np.argsort(-np.exp(logs) * near[kept], kind="stable")[: count + surplus])
-        kept, logs, table = kept[loudest], logs[loudest], table[loudest]
+        for place, k in enumerate(loudest):  # In place, since the table is most of the memory.
+            table[place] = table[k]
+        kept, logs, table = kept[loudest], logs[loudest], table[: len(loudest)]
         parallel.report("selection", len(near) - len(kept), len(near) - count)
     table **= SHARP // SMOOTH
     logs = votes.fit(table, SHARP, logs)

@@ -1,7 +1,8 @@
 """Affine operators in the two forms that can be judged exactly: a sparse matrix, and a kernel."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 from geneo.arrays import TOLERANCE, Floats, Interval, Ints
 from geneo.complexes import Complex, Grid
 from geneo.groups import Group, Homomorphism
-from geneo.groups.grid import GridGroup
+from geneo.groups.grid import GridGroup, turned
 from geneo.limits import limits
 from geneo.operators.tables import first_broken
 
@@ -149,10 +150,19 @@ class Stencil(NamedTuple):
                 kernel = kernel[tuple(slice((n - k) // 2, (n + k) // 2) for n, k in sides)]
                 if np.count_nonzero(kernel) < np.count_nonzero(self.kernel):
                     return False
-            moved = kernel.transpose(axes)[tuple(slice(None, None, sign) for sign in signs)]
-            if not np.abs(moved - kernel).max() <= slack:
+            if not np.abs(turned(kernel, axes, signs) - kernel).max() <= slack:
                 return False
         return True
+
+    @staticmethod
+    def are_permuted(stencils: Sequence["Stencil"], group: GridGroup) -> bool:
+        """Whether every flip and swap in the group only reorders these stencils."""
+
+        def tally(kernels: Iterable[Floats]) -> Counter[Hashable]:
+            return Counter((k.shape, (k + 0.0).tobytes(), *s[1:]) for k, s in zip(kernels, stencils, strict=True))
+
+        given = tally(s.kernel for s in stencils)
+        return all(tally(turned(s.kernel, g.axes, g.signs) for s in stencils) == given for g in group.isometries)
 
     def affine_map(self, complex: Complex) -> AffineMap | None:
         shift = np.full(complex.size, self.shift)

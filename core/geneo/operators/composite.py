@@ -14,6 +14,7 @@ from geneo.arrays import Floats, Interval
 from geneo.complexes import Grid
 from geneo.errors import InvalidRequest, OutOfBounds, Path, at
 from geneo.groups import Homomorphism
+from geneo.groups.grid import GridGroup
 from geneo.operators.affine_forms import LARGEST_MATRIX, AffineMap, Stencil, widened
 from geneo.operators.base import Facts, Operator
 from geneo.operators.blocks import Blocks
@@ -169,6 +170,15 @@ class Combination(Composite):
 
     def stencil(self) -> Stencil | None:
         return self._stencil
+
+    def _facts(self, thorough: bool) -> Facts:
+        facts, group = super()._facts(thorough), self.source.group
+        if not (facts.flaw and self._reduction and isinstance(group, GridGroup)):
+            return facts
+        # A reduction is symmetric, so the group may permute its parts, as it does a bank of oriented kernels.
+        stencils = [stencil for operator in self.operators if (stencil := operator.stencil())]
+        permuted = len(stencils) == len(self.operators) and Stencil.are_permuted(stencils, group)
+        return facts._replace(flaw=None) if permuted else facts
 
     def _bound(self, bounds: list[float]) -> float:
         if self._reduction:

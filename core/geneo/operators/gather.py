@@ -19,6 +19,8 @@ from geneo.operators.reductions import MAX, MEAN, MIN, Reduce, Reduction
 from geneo.operators.space import Target
 from geneo.operators.tables import Table, first_broken
 
+SALT = np.random.SeedSequence(0)
+
 
 class Gather(Operator):
     """A kind that gathers and reduces. It is equivariant if g(B(y)) = B(T(g)y) as multisets."""
@@ -111,7 +113,7 @@ class Pool(Gather):
     def _induce(self, complex: Complex) -> Homomorphism:
         """Match blocks by a hash of their vertices; `flaw` then checks the match exactly."""
         group, (starts, vertices, counts) = self.source.group, self._multisets()
-        salt = np.random.PCG64(0).random_raw(group.complex.size)
+        salt = np.random.PCG64(SALT).random_raw(group.complex.size)
         salts = (salt, *salt[group.generators])
         hashes, *moves = (np.add.reduceat(counts.astype(np.uint64) * row[vertices], starts[:-1]) for row in salts)
         # Equal blocks leave a choice, and on the source's own complex the identity is the natural one.
