@@ -113,7 +113,7 @@ def test_the_whole_is_judged_where_it_is_affine():
 
 def test_without_a_proof_or_a_counterexample_the_verdict_is_unknown():
     space = space_of(Cycle(6))
-    shifts = [Convolution(space, [1, 0, 0]), Convolution(space, [0, 0, 1])]
+    shifts = [Chain(space, [Abs(space), Convolution(space, kernel)]) for kernel in ([1, 0, 0], [0, 0, 1])]
     for operator in (Combination(space, shifts, reduce="max"), Combination(space, [Abs(space), Abs(space)], [3, -3])):
         verdict = verify(operator)
         assert (verdict.verdict, verdict.counterexample, verdict.error.code) == ("unknown", None, "unproved")

@@ -288,3 +288,22 @@ def test_an_import_is_ready_to_send_back(server):
         .json()["detail"]
         .startswith("Unknown field. Did you mean 'format'")
     )
+
+
+def test_no_row_is_lost_to_a_hash_or_to_a_line_break_in_quotes():
+    found = read('# a comment, 1\nlabel,"first\nvalue",b\n#1,0.5,2\n"two\nlines",3,4.5\n', "csv")
+    assert (found.functions.tolist(), found.labels) == ([[0.5, 2], [3, 4.5]], ["#1", "two lines"])
+    with pytest.raises(GeneoError, match="Line 1"):
+        read("#DIV/0!,1.5,2\n2,1.5,0.5\n4,3,6\n", "csv")
+
+
+def test_edges_as_numpy_writes_them_and_a_broken_first_edge():
+    assert read("0.000e+00 1.000e+00\n1.000e+00 1.200e+01\n", "edges").complex.edges.tolist() == [[0, 1], [1, 12]]
+    with pytest.raises(GeneoError, match="Line 2"):
+        read("source,target\nNaN,1\n1,2\n", "edges")
+
+
+def test_a_ply_with_trailing_spaces():
+    header = "ply|format ascii 1.0|element vertex 3|property float x|property float y|property float z|element face 1"
+    text = f"{header}|property list uchar int vertex_indices|end_header|0 0 0|1 0 0|0 1 2|3 0 1 2|"
+    assert read(text.replace("|", "  \n"), "ply").functions.tolist() == [[0, 1, 0], [0, 0, 1], [0, 0, 2]]

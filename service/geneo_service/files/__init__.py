@@ -28,7 +28,7 @@ SIGNATURES = {
     "npy": rb"\x93NUMPY",
     "npz": rb"PK(\x03\x04|\x05\x06)",
     "off": rb"(?i)(\xef\xbb\xbf)?(\s|#[^\n]*\n)*+(ST)?C?N?OFF(\s|#[^\n]*\n)*+\d+[ \t]+\d",
-    "ply": rb"(\xef\xbb\xbf)?ply\r?\n",
+    "ply": rb"(\xef\xbb\xbf)?ply[ \t]*\r?\n",
 }
 
 

@@ -11,6 +11,7 @@ from geneo_service.files.base import as_text
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 CONTENT = re.compile(r"[^\s,;|\"]")
+QUOTED = re.compile(r'(?<![^,;|\t\n])"(?:[^"]|"")*+"(?![^,;|\t\n])')
 SAMPLE, SAMPLE_CHARACTERS = 50, 2**15
 
 
@@ -27,10 +28,14 @@ class Lines:
     separator: str
 
     @classmethod
-    def of(cls, data: bytes, comments: str, decimal_comma: bool = False) -> "Lines":
-        text = as_text(data)
-        every = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
-        numbers = [n for n, line in enumerate(every, 1) if CONTENT.search(line) and line[0] not in comments]
+    def of(cls, data: bytes, comment: str, decimal_comma: bool = False) -> "Lines":
+        """Lines that start with the pattern `comment` are left out."""
+        text, is_comment = as_text(data), re.compile(comment).match
+        text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        every = text.split("\n")
+        if '"' in text and any(line.count('"') % 2 for line in every):
+            every = QUOTED.sub(lambda cell: cell[0].replace("\n", " "), text).split("\n")
+        numbers = [n for n, line in enumerate(every, 1) if CONTENT.search(line) and not is_comment(line)]
         if not numbers:
             raise InvalidRequest("The file has no rows.")
         lines = [every[n - 1] for n in numbers]

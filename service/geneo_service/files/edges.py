@@ -14,11 +14,14 @@ HEADERS = [{"source", "target"}, {"from", "to"}, {"src", "dst"}, {"node1", "node
 
 
 def read(data: bytes, options: ReadOptions) -> Imported:
-    table = Lines.of(data, "#%")
+    table = Lines.of(data, "[#%]")
     count, last = len(table.lines), table.cells(-1)
     numbered = all(map(is_number, last[:2]))
     if numbered:
         first = next(i for i in range(count) if is_number(table.cells(i)[0]))
+        # A line that is half a number is a broken edge, not a header.
+        above = table.cells(first - 1) if first and options.header is None else []
+        first -= len(above) == len(last) > 1 and bool(above[0]) and is_number(above[1])
     else:
         starts = (i + 1 for i in range(min(count, 20)) if any(h <= {*map(str.lower, table.cells(i))} for h in HEADERS))
         first = next(starts, 0) if options.header is None else 0
@@ -48,8 +51,9 @@ def _ends(table: Lines, first: int, column: int, numbered: bool) -> tuple[Ints, 
     pairs = []
     for i in range(first, len(table.lines)):
         cells = table.cells(i)[column : column + 2]
-        whole = [cell.removesuffix(".0") for cell in cells]
-        if len(cells) < 2 or not all(cells) or (numbered and not all(n.isdecimal() and len(n) < 18 for n in whole)):
+        whole = [float(cell) for cell in cells if is_number(cell) and "," not in cell]
+        whole = [number for number in whole if 0 <= number < 2**53 and number.is_integer()]
+        if len(cells) < 2 or not all(cells) or (numbered and len(whole) < 2):
             raise InvalidRequest(
                 f"Line {table.numbers[i]} is no edge: it needs two vertices, as whole numbers from 0 or as names, "
                 f"but starts {table.lines[i][:40]!r}."

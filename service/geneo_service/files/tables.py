@@ -15,11 +15,13 @@ from geneo_service.files.base import Imported, ReadOptions, on_grid
 from geneo_service.files.delimited import SEPARATORS, Lines, is_number
 from geneo_service.files.table_layout import Layout
 
+COMMENT = r"#(?![^\s,;|]+[,;|\t] *[-+.]?\d)"
+"""Not a row of numbers whose first cell is a name like #1, or an error like #N/A."""
 TOTALS = {"total", "totals", "sum", "grand total", "mean", "average"}
 
 
 def read(data: bytes, options: ReadOptions) -> Imported:
-    table = Lines.of(data, "#", options.decimal == "comma")
+    table = Lines.of(data, COMMENT, options.decimal == "comma")
     layout = Layout.of(table, options)
     limits.check("max_values", (len(table.lines) - layout.first) * layout.width, "cells in this table")
     values, words = _parse_quickly(table, layout) or _parse_by_cell(table, layout)
