@@ -307,3 +307,61 @@ def test_a_ply_with_trailing_spaces():
     header = "ply|format ascii 1.0|element vertex 3|property float x|property float y|property float z|element face 1"
     text = f"{header}|property list uchar int vertex_indices|end_header|0 0 0|1 0 0|0 1 2|3 0 1 2|"
     assert read(text.replace("|", "  \n"), "ply").functions.tolist() == [[0, 1, 0], [0, 0, 1], [0, 0, 2]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "label,id,a,b\nx,101,5,7\ny,102,3,9\n",
+        ",Unnamed: 0,0,1\n0,0,5,7\n1,1,3,9\n",
+        ",,a,b\n0,4,5,7\n1,2,3,9\n",
+        "#,a,b\n1,5,7\n2,3,9\n",
+        "# label,a,b\n1,5,7\n0,3,9\n",
+        "name,label,a,b\nx,0,5,7\ny,1,3,9\n",
+        ",400,410\n0,5,7\n1,3,9\n",
+    ],
+)
+def test_indexes_and_headers_never_become_values(text):
+    assert read(text, "csv").functions.tolist() == [[5, 7], [3, 9]]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('1.0\n""\n3.0\n', "Line 2"),
+        ("1\n#N/A\n3\n", "Line 2"),
+        ("nan\n1\n5\n", "Line 1"),
+        (",1,2\n3.0,4,5\n6.0,7,8\n", "header=true"),
+        ("country,2001,2002\na,1,5\nb,3,4\n", "header=true"),
+        ("0\n0.5\n1.5\n2.5\n", "header=true"),
+        ("n,a,b\nx,1,2\ny,3,4\nAll,4,6\n", "summary"),
+    ],
+)
+def test_missing_values_and_headers_of_numbers_are_not_passed_over(text, words):
+    with pytest.raises(GeneoError, match=words):
+        read(text, "csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0 1 {'weight': 1, 'c': 2}\n1 2 {'weight': 3, 'c': 1}\n",
+        "(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n",
+        "weight,source,target\n7,0,1\n9,1,2\n",
+        "node_1,node_2\na,b\nb,c\n",
+        "214328887 34428380\n34428380 116374117927631468606\n",
+    ],
+)
+def test_a_path_as_other_tools_write_it(text):
+    assert read(text, "edges").complex.edges.tolist() == [[0, 1], [1, 2]]
+
+
+def test_names_among_numbers_are_never_skipped_as_a_title():
+    with pytest.raises(GeneoError, match="header=false"):
+        read("a b\nb c\n1 2\n", "edges")
+    assert len(read("a b\nb c\n1 2\n", "edges", header=False).complex.edges) == 3
+
+
+def test_sixteen_bit_grey_is_laid_over_white_too():
+    data = picture(Image.fromarray(np.array([[25700, 0]], np.uint16)), "PNG", transparency=25700)
+    assert read(data).functions.tolist() == [[1, 0]]

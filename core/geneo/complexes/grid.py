@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import operator
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -36,7 +37,7 @@ class Grid(Complex):
         periodic: bool | Sequence[bool] = False,
         values_on: Literal["vertices", "cells"] = "vertices",
     ) -> None:
-        self.shape = tuple(int(length) for length in shape)
+        self.shape = tuple(map(operator.index, shape))
         self.periodic = (periodic,) * len(shape) if isinstance(periodic, bool) else tuple(periodic)
         self.values_on = values_on
         if not 1 <= len(self.shape) <= 3 or min(self.shape) < 1:

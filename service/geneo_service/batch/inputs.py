@@ -1,5 +1,6 @@
 """Read the files one at a time, and set their functions aside on disk."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,6 +35,7 @@ class Collection:
                     found = files.read(path.read_bytes(), chosen)
                     if not self.names:
                         self.complex = found.complex
+                        print(f"{str(path)!r}: {found.read_as!r}", file=sys.stderr)
                     if found.complex != self.complex:
                         raise InvalidRequest(f"It lies on another complex than {str(paths[0])!r}: {found.read_as}.")
                 found.functions.tofile(stream)

@@ -39,6 +39,9 @@ class Lines:
         if not numbers:
             raise InvalidRequest("The file has no rows.")
         lines = [every[n - 1] for n in numbers]
+        if '""' in every and is_number(lines[-1].strip()):
+            line = every.index('""') + 1
+            raise InvalidRequest(f"Line {line} is a missing value, as pandas writes one. Put a number there.")
         # Titles come first, so the lines with digits at the end tell the separator.
         last = [re.sub(r'"[^"]*"', "x", line[:4096]).strip(" ") for line in lines[-SAMPLE:]]
         last = [line for line in last if re.match(r"(.*\W)?\d", line)] or last

@@ -50,7 +50,8 @@ def _page(image: ImageFile.ImageFile, data: bytes) -> tuple[Floats, str]:
         return _upright(image), "signed or 32-bit values, unscaled"
     if image.mode.startswith("I;16"):
         bits = getattr(image, "tag_v2", {}).get(BITS_PER_SAMPLE, [16])[0]
-        return _upright(image) / (2**bits - 1), f"{bits}-bit grey, scaled to [0, 1]"
+        grey, clear = _upright(image), image.info.get("transparency", -1)
+        return np.where(grey == clear, 1.0, grey / (2**bits - 1)), f"{bits}-bit grey, scaled to [0, 1]"
     if image.mode in ("1", "L") and not image.has_transparency_data:
         return _upright(image, "L") / 255, "grey, scaled to [0, 1]"
     transparent, deep = (image.has_transparency_data, bool(image.tile and DEEP_COLOUR.search(str(image.tile[0].args))))

@@ -1,5 +1,6 @@
 """Find a table's first row of data and the part of each column. Where two readings fit, say so."""
 
+import itertools
 import re
 from dataclasses import dataclass
 
@@ -21,7 +22,13 @@ class Layout:
     header: list[str] | None
     index: int | None
     label: int | None
+    ignored: list[int]
     decimal_comma: bool
+
+    @property
+    def named(self) -> list[int]:
+        """The columns that hold something other than values."""
+        return [k for k in (self.index, self.label, *self.ignored) if k is not None]
 
     @classmethod
     def of(cls, table: Lines, options: ReadOptions) -> "Layout":
@@ -44,22 +51,37 @@ class Layout:
         words = [k for k in filled if k not in numeric and k not in (index, label)]
         if label is None and words and options.label is None:
             label = words[0]
-        values = [k for k in range(len(columns)) if (k in filled or names[k]) and k not in (index, label)]
+        elif index is None and words[:1] == filled[:1] and options.index is None and label is not None:
+            index = words[0]
+        others = [k for k in range(len(columns)) if (k in filled or names[k]) and k not in (index, label)]
+        # pandas leaves the names of an index of several levels empty.
+        indexes = [k for k in others if header and names[k] in INDEX_NAMES and (names[k] or not any(names[:k]))]
+        ignored = indexes if options.index is not False else []
+        values = [k for k in others if k not in ignored]
         if not values:
             raise InvalidRequest("The table has labels but no values; set label=none.")
-        cells = [row[k] for row in sample for k in values]
-        return cls(
-            first, len(columns), values, header, index, label, _decimal_comma(table, cells, len(values), options)
-        )
+        comma = _decimal_comma(table, [row[k] for row in sample for k in values], len(values), options)
+        return cls(first, len(columns), values, header, index, label, ignored, comma)
+
+
+def _missing(cell: str) -> bool:
+    return cell.lower() in MISSING or re.fullmatch(r"#[A-Z/0]+[!?]", cell) is not None
 
 
 def _numeric(cell: str) -> bool:
     """Meant as a number, even if it is none that can be used."""
-    return cell.lower() in MISSING or re.match(r"[-+−(]?[.,]?\d", cell) is not None
+    return _missing(cell) or re.match(r"[-+−(]?[.,]?\d", cell) is not None
 
 
 def _counts(cells: list[str], start: int) -> bool:
     return all(cell == str(start + k) for k, cell in enumerate(cells))
+
+
+def _scale(cells: list[str]) -> bool:
+    """Whether these rise in even steps from 100 or more, as years and wavelengths do."""
+    steps = [int(cell) for cell in cells if re.fullmatch(r"[1-9]\d{2,8}", cell)]
+    gaps = {b - a for a, b in itertools.pairwise(steps)}
+    return len(steps) == len(cells) and len(gaps) == 1 and min(gaps) > 0
 
 
 def _first_row(table: Lines, numeric: list[int], width: int, options: ReadOptions) -> int:
@@ -70,6 +92,8 @@ def _first_row(table: Lines, numeric: list[int], width: int, options: ReadOption
             continue
         numbers = [cells[k] for k in numeric if k < len(cells) and is_number(cells[k])]
         worded = bool(cells[0]) and not _numeric(cells[0]) and 0 in numeric
+        if options.header is None and len(cells) == width and all(_missing(cells[k]) for k in numeric):
+            return i
         if not numbers or (worded and not cells[-1] and len(numbers) == 1):
             continue
         if options.header is not None:
@@ -80,12 +104,20 @@ def _first_row(table: Lines, numeric: list[int], width: int, options: ReadOption
             return i
         if any(name in LABEL_NAMES | INDEX_NAMES - {""} or name == str(options.label).lower() for name in named):
             return i + 1
-        if counting and (worded or (cells[0] == "" and 0 in numeric) or len(cells) == width - 1):
+        below = [table.cells(k) for k in range(i + 1, min(i + 6, len(table.lines)))]
+        following = [cell for cell in below[0] if is_number(cell)]
+        cornered = cells[0] == "" and 0 in numeric
+        indexed = cornered and all(row[0].isdecimal() for row in below)
+        if (counting and (worded or indexed or len(cells) == width - 1)) or (indexed and _scale(numbers)):
             return i + 1
-        following = [cell for cell in table.cells(i + 1) if is_number(cell)]
-        if len(numbers) > 1 and _counts(numbers, 0) and not _counts(following, len(numbers)) and cells[0] != "":
+        if (
+            (len(numbers) > 1 and _counts(numbers, 0) and not _counts(following, len(numbers)) and cells[0] != "")
+            or (counting and cornered)
+            or (cells == ["0"] and len(below) > 1 and all("." in row[0] for row in below))
+            or (_scale(numbers) and len(cells) > 2 and not _scale(following))
+        ):
             raise InvalidRequest(
-                f"Line {table.numbers[i]} counts 0, 1, …: it may number the columns, as pandas does, or be data. "
+                f"Line {table.numbers[i]} may number or name the columns, as pandas does, or be data. "
                 "Set header=true or header=false."
             )
         return i + (counting and cells[0] == "" and table.cells(i + 1)[0] != "")

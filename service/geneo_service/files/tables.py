@@ -13,14 +13,17 @@ from geneo.errors import InvalidRequest
 from geneo.limits import limits
 from geneo_service.files.base import Imported, ReadOptions, on_grid
 from geneo_service.files.delimited import SEPARATORS, Lines, is_number
-from geneo_service.files.table_layout import Layout
+from geneo_service.files.table_layout import LABEL_NAMES, Layout
 
-COMMENT = r"#(?![^\s,;|]+[,;|\t] *[-+.]?\d)"
-"""Not a row of numbers whose first cell is a name like #1, or an error like #N/A."""
-TOTALS = {"total", "totals", "sum", "grand total", "mean", "average"}
+COMMENT = r"#(?![^\s,;|]+[,;|\t] *[-+.]?\d|[,;|]|N/A|[A-Z/0]+[!?])"
+"""Not a row that starts with a name like #1 or an error like #N/A, nor a header that starts with a # alone."""
+NUMPY_HEADER = re.compile(rf"(?im)^# (?=(.*[,;\t])?({'|'.join(LABEL_NAMES)})([,;\t]|\r?$))".encode())
+TOTALS = {"total", "totals", "sum", "grand total", "all", "mean", "average"}
 
 
 def read(data: bytes, options: ReadOptions) -> Imported:
+    if data.startswith(b"#") and (found := NUMPY_HEADER.search(data, 0, 2**16)):
+        data = data[: found.start()] + data[found.end() :]
     table = Lines.of(data, COMMENT, options.decimal == "comma")
     layout = Layout.of(table, options)
     limits.check("max_values", (len(table.lines) - layout.first) * layout.width, "cells in this table")
@@ -36,6 +39,7 @@ def read(data: bytes, options: ReadOptions) -> Imported:
         "decimal commas": layout.decimal_comma,
         f"data from line {table.numbers[layout.first]}": layout.first,
         f"column {layout.index} is an index": layout.index is not None,
+        f"columns {layout.ignored} are further indexes": layout.ignored,
         f"column {layout.label} holds labels": layout.label is not None,
     }
     imported.read_as += "".join(f"; {note}" for note, holds in notes.items() if holds)
@@ -73,7 +77,7 @@ def _parse_quickly(table: Lines, layout: Layout) -> Parsed | None:
         found = np.loadtxt(lines, delimiter=separator, quotechar='"', comments=None, converters=converters, ndmin=2)
         if layout.decimal_comma:
             words = {k: [cell.replace(".", ",") for cell in cells] for k, cells in words.items()}
-        stray = any(any(cells) for k, cells in words.items() if k not in (layout.index, layout.label))
+        stray = any(any(cells) for k, cells in words.items() if k not in layout.named)
         quoted = any('"' in cell for cells in words.values() for cell in cells)
         if found.shape == (len(lines), layout.width) and np.isfinite(found).all() and not stray and not quoted:
             return found.take(layout.values, axis=1) if words else found, words
@@ -81,7 +85,7 @@ def _parse_quickly(table: Lines, layout: Layout) -> Parsed | None:
 
 
 def _parse_by_cell(table: Lines, layout: Layout) -> Parsed:
-    kept = [k for k in (layout.index, layout.label) if k is not None]
+    kept = layout.named
     blank = set(range(layout.width)) - {*layout.values, *kept}
     values, words = (np.empty((len(table.lines) - layout.first, len(layout.values))), {k: list[str]() for k in kept})
     for i, row in enumerate(values, layout.first):
