@@ -1,5 +1,6 @@
 """Random GENEOs. Sizes follow the complex, and values follow the bounds where there are any."""
 
+import functools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -36,10 +37,12 @@ from geneo.operators.affine_forms import Boundary
 from geneo.operators.family import returnable
 from geneo.operators.reductions import Reduce
 
-SHARES = {"chain": 14, "radial": 2, "convolution": 2, "combination": 1.5, "neighborhood": 0.3, "gaussian": 0.2}
+SHARES = {"chain": 24, "radial": 2, "convolution": 2, "combination": 1.5, "neighborhood": 0.3, "gaussian": 0.2}
 """The default mix. The other kinds are bulky or plain, and come only on request."""
 LARGEST_RADIUS = (0, 32, 12, 3)
 """Of a kernel, by the grid's dimension."""
+LARGEST_WINDOW = 4096
+"""A window lists a weight per vertex, which on larger grids makes the JSON bulky."""
 
 
 def _shortened(kernel: Floats) -> Floats:
@@ -152,6 +155,18 @@ class Sampler:
             return [Gaussian(self.space, round(self.rng.uniform(0.8, 2.2), 3)), self._oriented(group)]
         return [self.draw({"radial": 1, "convolution": 1})]
 
+    def _window(self, grid: Grid) -> Operator:
+        """Weights by the distance from the centre, which every isometry keeps: a ring, or waves."""
+        axes = [
+            np.linspace(1 - n, n - 1, n) ** 2 * (not wrap) for n, wrap in zip(grid.lengths, grid.wraps, strict=True)
+        ]
+        radii = np.sqrt(functools.reduce(np.add.outer, axes).ravel() / max(axis.max() for axis in axes))
+        if self.rng.random() < 0.25:
+            weights = np.cos(radii * self.rng.uniform(2, 8) + self.rng.uniform(0, 2 * np.pi))
+        else:
+            weights = np.exp(-0.5 * ((radii - self.rng.uniform(0, 0.75)) / self.rng.uniform(0.07, 0.3)) ** 2)
+        return Linear(self.space, sparse.diags_array(weights.round(3)))
+
     def combination(self) -> Operator:
         """The difference of two views, such as a morphological gradient or a band-pass filter."""
         views = [self.draw({"identity": 1, "neighborhood": 3, "gaussian": 1}), self.neighborhood()]
@@ -159,14 +174,17 @@ class Sampler:
         return Combination(self.space, views, [sign * share, -sign * round(1 - share, 3)])
 
     def chain(self) -> Operator:
-        """A dilation, an erosion or one of each, and then a filter; sometimes rectified, or turned over."""
-        pair: list[Reduce] = ["max", "min"] if self.rng.random() < 0.6 else ["min", "max"]
+        """A dilation, an erosion or one of each, and then a filter; maybe windowed, rectified or turned over."""
+        pair: list[Reduce] = ["max", "min"] if self.rng.random() < 0.7 else ["min", "max"]
         radius = self._steps()
         steps: list[Operator] = [Neighborhood(self.space, pair[0], radius)]
         if radius > 1 and self.rng.random() < 0.3:
             steps.append(Neighborhood(self.space, pair[1], radius - 1))
         steps += self._filter()
-        if (ending := self.rng.random()) < 0.3:
+        # Without translations, where a thing lies is information too.
+        if self.grid and not all(self.grid.wraps) and self.grid.size <= LARGEST_WINDOW and self.rng.random() < 0.65:
+            steps.append(self._window(self.grid))
+        elif (ending := self.rng.random()) < 0.3:
             steps.append(Clip(self.space, min=0.0) if ending < 0.15 else Clip(self.space, max=0.0))
         if self.rng.random() < 0.2:
             steps.append(Affine(self.space, -1.0))
