@@ -299,8 +299,9 @@ def test_no_row_is_lost_to_a_hash_or_to_a_line_break_in_quotes():
 
 def test_edges_as_numpy_writes_them_and_a_broken_first_edge():
     assert read("0.000e+00 1.000e+00\n1.000e+00 1.200e+01\n", "edges").complex.edges.tolist() == [[0, 1], [1, 12]]
-    with pytest.raises(GeneoError, match="Line 2"):
-        read("source,target\nNaN,1\n1,2\n", "edges")
+    for fault in ("NaN", "#DIV/0!"):
+        with pytest.raises(GeneoError, match="Line 2"):
+            read(f"source,target\n{fault},1\n1,2\n", "edges")
 
 
 def test_a_ply_with_trailing_spaces():

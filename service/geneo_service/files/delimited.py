@@ -11,6 +11,7 @@ from geneo_service.files.base import as_text
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 CONTENT = re.compile(r"[^\s,;|\"]")
+SHEET_ERROR = r"#(N/A|[A-Z/0]+[!?])"
 QUOTED = re.compile(r'(?<![^,;|\t\n])"(?:[^"]|"")*+"(?![^,;|\t\n])')
 SAMPLE, SAMPLE_CHARACTERS = 50, 2**15
 
@@ -30,7 +31,7 @@ class Lines:
     @classmethod
     def of(cls, data: bytes, comment: str, decimal_comma: bool = False) -> "Lines":
         """Lines that start with the pattern `comment` are left out."""
-        text, is_comment = as_text(data), re.compile(comment).match
+        text, is_comment = as_text(data), re.compile(f"(?!{SHEET_ERROR}){comment}").match
         text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         every = text.split("\n")
         if '"' in text and any(line.count('"') % 2 for line in every):

@@ -71,7 +71,9 @@ def _ends(table: Lines, first: int, columns: Columns) -> tuple[Ints, list[str] |
     edges = None
     with contextlib.suppress(ValueError):  # Names, or a fault, are read line by line below.
         separator = None if table.separator == " " else table.separator
-        edges = np.loadtxt(table.lines[first:], delimiter=separator, quotechar='"', usecols=columns, ndmin=2)
+        edges = np.loadtxt(
+            table.lines[first:], delimiter=separator, quotechar='"', comments=None, usecols=columns, ndmin=2
+        )
     if edges is not None:
         if not (whole := (np.isfinite(edges) & (edges >= 0) & (edges == edges.round())).all(axis=1)).all():
             raise _no_edge(table, first + int(whole.argmin()))

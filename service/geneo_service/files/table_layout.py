@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from geneo.errors import InvalidRequest
 from geneo_service.files.base import ReadOptions
-from geneo_service.files.delimited import Lines, is_number
+from geneo_service.files.delimited import SHEET_ERROR, Lines, is_number
 
 LABEL_NAMES = {"label", "labels", "class", "target", "category", "group"}
 INDEX_NAMES = {"", "index", "idx", "id", "row", "#", "unnamed: 0"}
-MISSING = {"nan", "na", "n/a", "null", "none", "inf", "-inf", "infinity", "-infinity", "#n/a"}
+MISSING = {"nan", "na", "n/a", "null", "none", "inf", "-inf", "infinity", "-infinity"}
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Layout:
 
 
 def _missing(cell: str) -> bool:
-    return cell.lower() in MISSING or re.fullmatch(r"#[A-Z/0]+[!?]", cell) is not None
+    return cell.lower() in MISSING or re.fullmatch(SHEET_ERROR, cell) is not None
 
 
 def _numeric(cell: str) -> bool:

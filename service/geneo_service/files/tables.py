@@ -15,8 +15,8 @@ from geneo_service.files.base import Imported, ReadOptions, on_grid
 from geneo_service.files.delimited import SEPARATORS, Lines, is_number
 from geneo_service.files.table_layout import LABEL_NAMES, Layout
 
-COMMENT = r"#(?![^\s,;|]+[,;|\t] *[-+.]?\d|[,;|]|N/A|[A-Z/0]+[!?])"
-"""Not a row that starts with a name like #1 or an error like #N/A, nor a header that starts with a # alone."""
+COMMENT = r"#(?![^\s,;|]+[,;|\t] *[-+.]?\d|[,;|])"
+"""Not a row that starts with a name like #1, nor a header that starts with a # alone."""
 NUMPY_HEADER = re.compile(rf"(?im)^# (?=(.*[,;\t])?({'|'.join(LABEL_NAMES)})([,;\t]|\r?$))".encode())
 TOTALS = {"total", "totals", "sum", "grand total", "all", "mean", "average"}
 
