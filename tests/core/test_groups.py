@@ -8,6 +8,7 @@ import geneo
 from geneo import Cycle, Grid, Simplicial, Space
 from geneo.errors import InvalidRequest, NotAHomomorphism, NotAnAutomorphism
 from geneo.groups import Homomorphism, permutation
+from geneo.groups.orbits import list_elements
 from geneo.groups.search import Branching
 from tests import oracles
 from tests.spaces import GROUPS, complete_graph
@@ -169,3 +170,23 @@ def test_the_order_of_a_regular_mesh_needs_no_stabiliser_chain():
     right, down, across = (np.roll(index, step, (0, 1)) for step in ((0, -1), (-1, 0), (-1, -1)))
     triangles = np.concatenate([np.stack([index, corner, across], axis=2) for corner in (right, down)])
     assert geneo.automorphisms(Simplicial(triangles.reshape(-1, 3))).order == 12 * 3600
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_graphs_full_of_leaves_and_isolated_vertices(seed):
+    rng = np.random.default_rng(seed)
+    edges = {frozenset(edge) for edge in rng.integers([2, 7], size=(rng.integers(1, 7), 2)).tolist()}
+    phi = rng.integers(1 + seed % 2, size=7)
+    edges = {edge for edge in edges if len(edge) == 2}
+    expected = {
+        g
+        for g in itertools.permutations(range(7))
+        if {frozenset(g[x] for x in edge) for edge in edges} == edges and (phi[[*g]] == phi).all()
+    }
+    group = geneo.automorphisms(Simplicial([*map(sorted, edges)], 7), [phi] if seed % 2 else None)
+    assert group.order == len(expected)
+    assert {*map(tuple, list_elements(group.generators, 5040).tolist())} == expected
+
+
+def test_thousands_of_twins():
+    assert geneo.automorphisms(Simplicial([[0, 1], [0, 2]], 3003)).order == 2 * math.factorial(3000)

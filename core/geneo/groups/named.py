@@ -1,13 +1,13 @@
 """The groups that users ask for by name."""
 
-import functools
+import math
 from collections.abc import Callable, Iterable
 
 import igraph
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geneo.arrays import Floats, Ints
+from geneo.arrays import Floats, Ints, offsets_of
 from geneo.complexes import Complex, Grid
 from geneo.errors import InvalidRequest
 from geneo.groups.base import Group, as_automorphism
@@ -97,16 +97,29 @@ def _graph_automorphisms(complex: Complex, cells: list[Ints], phi: Floats) -> tu
         nodes = add_nodes((3 + np.searchsorted(values, levels)).tolist())
         edges.append(np.column_stack([nodes[level_of], np.arange(complex.size)]))
         edges.append(np.column_stack([nodes, add_nodes([2]).repeat(len(nodes))]))
-    links = np.concatenate(edges)
-    _check_twins(links, len(colours))
-    graph = igraph.Graph(len(colours), zip(*links.T.tolist(), strict=True))
-    generators = [np.array(g[: complex.size]) for g in graph.automorphism_group(color=colours)]
-    return generators, functools.partial(graph.count_automorphisms, color=colours)
+    return _bliss(np.concatenate(edges), np.array(colours), complex.size)
 
 
-def _check_twins(edges: Ints, nodes: int) -> None:
-    """BLISS writes out a whole permutation for each isolated vertex, and each leaf beside another."""
-    degrees = np.bincount(edges.ravel(), minlength=nodes)
-    stems = edges[:, ::-1][degrees[edges] == 1]
-    twins = int((degrees == 0).sum()) + len(stems) - len(np.unique(stems))
-    limits.check("max_values", twins * nodes, "numbers in the generators of this group")
+def _bliss(edges: Ints, colours: Ints, size: int) -> tuple[list[Ints], Callable[[], int]]:
+    """The action on the first `size` nodes.
+
+    BLISS is cubic in twins, which are isolated vertices or leaves of one stem. So the first of each kind
+    stands for all, coloured by their number, and the transpositions among them are added here.
+    """
+    degrees = np.bincount(edges.ravel(), minlength=len(colours))
+    stems, vertices = np.full(len(colours), -1), np.arange(size)
+    stems[edges] = edges[:, ::-1]
+    _, kinds, counts = np.unique(np.where(degrees[:size] < 2, -2 - stems[:size], vertices), False, True, True)
+    limits.check("max_values", (size - len(counts)) * size, "numbers in the generators of this group")
+    ordered, starts, ranks = np.argsort(kinds, kind="stable"), offsets_of(counts), np.zeros(len(colours), np.int64)
+    ranks[ordered] = vertices - starts[kinds[ordered]]
+    colours[:size] = np.where(ranks[:size] > 0, size + vertices, counts[kinds]) + colours.max()
+    colouring = np.unique(colours, return_inverse=True)[1].tolist()
+    graph = igraph.Graph(len(colours), zip(*edges[~ranks[edges].any(axis=1)].T.tolist(), strict=True))
+    images = (np.take(g, ordered[starts[kinds]]) for g in graph.automorphism_group(color=colouring))
+    generators = [ordered[starts[kinds[image]] + ranks[:size]] for image in images]
+    for place in np.flatnonzero(ranks[ordered]):
+        generators.append(swap := vertices.copy())
+        swap[ordered[[place - 1, place]]] = ordered[[place, place - 1]]
+    factorials = counts[counts > 1].tolist()
+    return generators, lambda: graph.count_automorphisms(color=colouring) * math.prod(map(math.factorial, factorials))
