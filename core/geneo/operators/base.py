@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -155,6 +155,12 @@ class Operator(ABC):
         values = ((field, getattr(self, field.name)) for field in dataclasses.fields(self)[1:])
         given = {field.name: _plain(value) for field, value in values if value is not field.default}
         return {"type": self.kind, **given}
+
+
+def stencils_of(operators: Sequence[Operator]) -> list[Stencil] | None:
+    """Each operator's stencil, if they all have one."""
+    stencils = [stencil for operator in operators if (stencil := operator.stencil())]
+    return stencils if len(stencils) == len(operators) else None
 
 
 def _plain(value: Any) -> Any:

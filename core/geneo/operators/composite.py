@@ -16,7 +16,7 @@ from geneo.errors import InvalidRequest, OutOfBounds, Path, at
 from geneo.groups import Homomorphism
 from geneo.groups.grid import GridGroup
 from geneo.operators.affine_forms import LARGEST_MATRIX, AffineMap, Stencil, widened
-from geneo.operators.base import Facts, Operator
+from geneo.operators.base import Facts, Operator, stencils_of
 from geneo.operators.blocks import Blocks
 from geneo.operators.reductions import Reduce, Reduction, check_weights, normalized
 from geneo.operators.space import Space
@@ -164,9 +164,8 @@ class Combination(Composite):
 
     @cached_property
     def _stencil(self) -> Stencil | None:
-        stencils = [stencil for operator in self.operators if (stencil := operator.stencil())]
-        whole = self._reduction is None and len(stencils) == len(self.operators)
-        return Stencil.combine(self._weights, stencils) if whole else None
+        stencils = stencils_of(self.operators) if self._reduction is None else None
+        return Stencil.combine(self._weights, stencils) if stencils else None
 
     def stencil(self) -> Stencil | None:
         return self._stencil
@@ -176,9 +175,8 @@ class Combination(Composite):
         if not (facts.flaw and self._reduction and isinstance(group, GridGroup)):
             return facts
         # A reduction is symmetric, so the group may permute its parts, as it does a bank of oriented kernels.
-        stencils = [stencil for operator in self.operators if (stencil := operator.stencil())]
-        permuted = len(stencils) == len(self.operators) and Stencil.are_permuted(stencils, group)
-        return facts._replace(flaw=None) if permuted else facts
+        stencils = stencils_of(self.operators)
+        return facts._replace(flaw=None) if stencils and Stencil.are_permuted(stencils, group) else facts
 
     def _bound(self, bounds: list[float]) -> float:
         if self._reduction:

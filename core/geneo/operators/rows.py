@@ -9,14 +9,13 @@ from geneo.errors import InvalidRequest
 from geneo.groups.orbits import representatives
 from geneo.limits import limits
 from geneo.operators.affine_forms import LARGEST_MATRIX, AffineMap
-from geneo.operators.base import Operator
+from geneo.operators.base import Operator, stencils_of
 
 
 def telling_rows(operators: Sequence[Operator], advice: str) -> list[AffineMap]:
     """Each operator's matrix, without the rows that only repeat others in another order."""
     complex = operators[0].source.complex
-    stencils = [stencil for operator in operators if (stencil := operator.stencil())]
-    if isinstance(complex, Grid) and complex.dimension and len(stencils) == len(operators):
+    if isinstance(complex, Grid) and complex.dimension and (stencils := stencils_of(operators)):
         # A grid as long as the widest kernel has every row that a longer one has.
         sides = zip(complex.lengths, *(s.kernel.shape for s in stencils if s.kernel.ndim), strict=True)
         small = Grid([min(length, max([3, *kernels])) for length, *kernels in sides], complex.wraps)
